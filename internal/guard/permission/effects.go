@@ -1,0 +1,12 @@
+// Package permission decides whether a tool call may run, from the effects
+// that the call declares. It never asks anyone and never runs anything.
+package permission
+
+// Effects is what one tool call is about to do. Paths are absolute.
+type Effects struct {
+	Reads   []string // files, or folders that are searched
+	Writes  []string
+	Command string // a shell command
+	// ReadOnly calls change nothing, so they may run side by side and early.
+	ReadOnly bool
+}
