@@ -36,7 +36,6 @@ const (
 	StopMaxTokens = "max_tokens"
 	StopWindow    = "model_context_window_exceeded"
 	StopRefusal   = "refusal"
-	StopPause     = "pause_turn"
 )
 
 // The types of Block.

@@ -4,6 +4,13 @@
 package codec
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -30,4 +37,39 @@ func Encode(v any) []byte {
 // Decode parses data into v, ignoring members that v lacks.
 func Decode(data []byte, v any) error {
 	return json.Unmarshal(data, v, options)
+}
+
+// DecodeStrict parses what a person wrote. It refuses members that v lacks,
+// and its errors speak of the data and not of Go's types.
+func DecodeStrict(data []byte, v any) error {
+	return Explain(json.Unmarshal(data, v, options, json.RejectUnknownMembers(true)))
+}
+
+// Explain rewords an error of Decode for the person who wrote the data.
+func Explain(err error) error {
+	mismatch, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	where := strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), ".")
+	if errors.Is(err, json.ErrUnknownName) {
+		return fmt.Errorf("unknown key %q", where)
+	}
+	if mismatch.GoType == nil {
+		return err
+	}
+	want := "an object"
+	switch mismatch.GoType.Kind() {
+	case reflect.String:
+		want = "a string"
+	case reflect.Bool:
+		want = "true or false"
+	case reflect.Int, reflect.Int64:
+		want = "a whole number"
+	case reflect.Float64:
+		want = "a number"
+	case reflect.Slice:
+		want = "a list"
+	}
+	return fmt.Errorf("%s must be %s", cmp.Or(where, "the value"), want)
 }
