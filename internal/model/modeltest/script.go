@@ -39,7 +39,12 @@ type Request struct {
 	// Turns alternate between user and assistant: neighbours of one role are
 	// merged, and tool results count as part of a user turn.
 	Turns []Turn
-	Usage Usage // what the server reports for this request
+	Usage Usage // what the server reports for this request; Output once it is answered
+	Cut   int   // tokens of Turns that Ollama dropped in silence to fit its window
+
+	// Gone is closed when the client leaves or the server closes, so that a
+	// script that blocks need not block for ever.
+	Gone <-chan struct{}
 
 	Arrived   time.Time // the body had been read
 	FirstByte time.Time // the answer began
@@ -55,8 +60,9 @@ type Tool struct {
 
 // A Turn is one side's part of the conversation.
 type Turn struct {
-	Role      string // "user" or "assistant"
-	Text      string // text parts, joined by newlines
+	Role      string   // "user" or "assistant"
+	Text      string   // text parts, joined by newlines
+	System    []string // system messages in mid-conversation; they count as part of a user turn
 	Thinking  []string
 	Calls     []Call
 	Results   []Result
@@ -86,6 +92,8 @@ type Usage struct {
 
 // A Reply is what the model answers, and how the answer goes wrong, if it does.
 type Reply struct {
+	// Thinking is signed and sent as each protocol does it. Where the real
+	// service shows its text only on request, so does this one.
 	Thinking string
 	Text     string
 	Calls    []Call
@@ -118,6 +126,7 @@ type Error struct {
 	Code    string
 	Message string
 	Header  http.Header
+	Details map[string]any // further members of the error object
 }
 
 // A Break is a way for a stream to go wrong.
