@@ -4,6 +4,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 
 	"goppi/internal/base/codec"
@@ -134,6 +135,16 @@ func (c Content) Text() string {
 		}
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// Plain returns a copy without goppi's own fields, as Anthropic's API has it.
+func (c Content) Plain() Content {
+	plain := slices.Clone(c)
+	for i := range plain {
+		b := &plain[i]
+		b.Native, b.Fault, b.Spec, b.Alt, b.Content = nil, "", nil, "", b.Content.Plain()
+	}
+	return plain
 }
 
 // Calls returns the tool calls.

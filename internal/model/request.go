@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"net/http"
+	"net/url"
 )
 
 // A Request is everything that a model is sent for one answer.
@@ -49,6 +50,15 @@ type Target struct {
 	// KeySource names where the credential came from, or is empty.
 	KeySource string
 	Send      Send
+}
+
+// Address returns the server's URL without any password in it.
+func (t *Target) Address() string {
+	u, err := url.Parse(t.Provider.BaseURL)
+	if err != nil {
+		return ""
+	}
+	return u.Redacted()
 }
 
 // EstimateTokens guesses the size of a request at four bytes a token.

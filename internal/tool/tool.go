@@ -5,6 +5,10 @@ package tool
 import (
 	"context"
 	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"goppi/internal/base/codec"
 	"goppi/internal/guard/permission"
@@ -20,8 +24,20 @@ type Tool struct {
 	Deferred bool
 	// Uncapped tools keep their own output within bounds.
 	Uncapped bool
+	// Chained tools stop at a failure, as commands joined by && do: the calls
+	// to them that follow in the same answer are not run.
+	Chained bool
 	// Prepare turns input that fits Schema into an action. It changes nothing.
 	Prepare func(input codec.Raw) (Action, error)
+
+	compile  sync.Once
+	compiled *jsonschema.Resolved
+	broken   error
+}
+
+// Spec returns the tool as the model sees it.
+func (t *Tool) Spec() model.ToolSpec {
+	return model.ToolSpec{Name: t.Name, Description: strings.TrimSpace(t.Description), Schema: codec.Encode(codec.Raw(t.Schema)), Deferred: t.Deferred}
 }
 
 // An Action is a call that is ready to be judged and, if allowed, run.
@@ -36,6 +52,8 @@ type Result struct {
 	Content model.Content // for the model
 	Data    any           // for screens, hooks and programs, in Claude Code's shape
 	IsError bool
+	// Unfinished stops a chain, as an error does, although nothing went wrong.
+	Unfinished bool
 	// Saw lists the files whose content the model now knows. It takes effect
 	// only when the result is recorded, since an early call may be thrown away.
 	Saw []Stamp
@@ -51,7 +69,7 @@ func Typed[In any](prepare func(In) (Action, error)) func(codec.Raw) (Action, er
 	return func(input codec.Raw) (Action, error) {
 		var in In
 		if err := codec.Decode(input, &in); err != nil {
-			return Action{}, err
+			return Action{}, codec.Explain(err)
 		}
 		return prepare(in)
 	}

@@ -102,15 +102,5 @@ func encode(target *model.Target, m *model.Message) []byte {
 	if len(content) == 0 {
 		return nil
 	}
-	strip(content)
-	return codec.Encode(model.Message{Role: m.Role, Content: content})
-}
-
-// strip clears goppi's own fields, which the API would refuse.
-func strip(content model.Content) {
-	for i := range content {
-		b := &content[i]
-		b.Native, b.Fault, b.Spec, b.Alt = nil, "", nil, ""
-		strip(b.Content)
-	}
+	return codec.Encode(model.Message{Role: m.Role, Content: content.Plain()})
 }

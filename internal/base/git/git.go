@@ -1,0 +1,69 @@
+// Package git finds repositories and runs the git program for goppi's own needs.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"goppi/internal/base/text"
+)
+
+// A Repo is a checkout.
+type Repo struct {
+	Root string
+	Dir  string // its git folder, which for a worktree is elsewhere
+}
+
+// Find returns the checkout that dir is in. It starts no program.
+func Find(dir string) (Repo, bool) {
+	for ; ; dir = filepath.Dir(dir) {
+		repo := Repo{Root: dir, Dir: filepath.Join(dir, ".git")}
+		if info, err := os.Stat(repo.Dir); err == nil {
+			if info.Mode().IsRegular() {
+				repo.Dir = follow(repo.Dir, "gitdir: ")
+			}
+			return repo, true
+		}
+		if dir == filepath.Dir(dir) {
+			return Repo{}, false
+		}
+	}
+}
+
+// follow returns the path that a file holds, which may be relative to the file.
+func follow(file, label string) string {
+	content, _ := os.ReadFile(file) // an unreadable pointer leads nowhere
+	path := strings.TrimPrefix(strings.TrimSpace(string(content)), label)
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}
+
+// Branch returns the branch that is checked out, or "".
+func (r Repo) Branch() string {
+	head, _ := os.ReadFile(filepath.Join(r.Dir, "HEAD"))
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok {
+		return branch
+	}
+	return ""
+}
+
+// Run returns the output of a git command that only reads. It takes no lock
+// that the user's own git could trip over, and starts no file monitor.
+func Run(ctx context.Context, dir string, environ []string, args ...string) (string, error) {
+	options := []string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "color.ui=never", "-c", "color.status=never"}
+	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, environ, 20*time.Millisecond
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("git %s: %s", args[0], text.Line(string(exit.Stderr), 500))
+	}
+	return string(out), err
+}

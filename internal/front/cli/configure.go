@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"goppi/internal/base/codec"
+	"goppi/internal/base/env"
+	"goppi/internal/base/text"
+	"goppi/internal/base/version"
+	"goppi/internal/config/settings"
+	"goppi/internal/front/print"
+	"goppi/internal/model/provider"
+	"goppi/internal/model/retry"
+	"goppi/internal/session"
+)
+
+const (
+	maxFallbacks = 3
+	maxName      = 200
+)
+
+// configure settles flags, settings and the environment into what a run needs.
+func configure(p Process, f *flags) (c session.Config, o print.Options, err error) {
+	if err := f.check(); err != nil {
+		return c, o, err
+	}
+	root, folders, err := locate(p)
+	if err != nil {
+		return c, o, err
+	}
+	s, warnings, err := settings.Load(folders, f.settings)
+	if err != nil {
+		return c, o, err
+	}
+	for _, warning := range warnings {
+		p.warn(warning)
+	}
+	vars := p.Env.With(nil)
+	for name, value := range s.Env {
+		vars[name] = string(value)
+	}
+	c = session.Config{
+		Root: root, Home: folders.Home, DataDir: folders.Data, Env: vars,
+		Continue: f.continueLatest, Resume: f.resume, Fork: f.fork, ID: f.sessionID, Name: strings.TrimSpace(f.name),
+		Unsaved:  f.unsaved || vars.On("CLAUDE_CODE_SKIP_PROMPT_HISTORY"),
+		MaxTurns: f.maxTurns, MaxBudget: f.maxBudget,
+	}
+	if f.schema != "" {
+		c.OutputSchema = codec.Raw(f.schema)
+	}
+	if tools := splitTools(f.tools); f.tools != nil && !slices.Contains(tools, "default") {
+		c.Tools = tools
+	}
+	var promptErr, addedErr, policyErr error
+	c.SystemPrompt, promptErr = f.textOrFile("system-prompt")
+	c.AddedPrompt, addedErr = f.textOrFile("append-system-prompt")
+	c.Policy, policyErr = policy(p, f, s.Permissions, root, folders.Home)
+	o = print.Options{
+		Format: f.outputFormat, Verbose: f.verbose || s.Verbose, Stdout: p.Stdout, Stderr: p.Stderr,
+		StdoutIsTerminal: isTerminal(p.Stdout), Progress: isTerminal(p.Stderr),
+	}
+	return c, o, errors.Join(promptErr, addedErr, policyErr, configureModels(&c, f, s), configureLimits(&c, s, vars))
+}
+
+// locate returns the project's folder and the user's.
+func locate(p Process) (root string, folders settings.Folders, err error) {
+	if root, err = os.Getwd(); err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return "", folders, fmt.Errorf("the current folder: %w", err)
+	}
+	folders, err = settings.FindFolders(p.Env)
+	return root, folders, err
+}
+
+// check refuses flags that make no sense, alone or together.
+func (f *flags) check() error {
+	resuming := f.continueLatest || f.resume != ""
+	switch {
+	case !slices.Contains(print.Formats(), f.outputFormat):
+		return fmt.Errorf("--output-format %q: want one of %s", f.outputFormat, strings.Join(print.Formats(), ", "))
+	case f.set.Changed("max-turns") && f.maxTurns < 1:
+		return errors.New("--max-turns must be 1 or more")
+	case f.set.Changed("max-budget-usd") && !(f.maxBudget > 0):
+		return errors.New("--max-budget-usd must be above 0")
+	case f.set.Changed("resume") && f.resume == "":
+		return errors.New(`--resume needs a session's id or name; "goppi sessions" lists them`)
+	case f.continueLatest && f.resume != "":
+		return errors.New("--continue and --resume each name a session; use one")
+	case f.fork && !resuming:
+		return errors.New("--fork-session needs --continue or --resume")
+	case f.sessionID != "" && resuming && !f.fork:
+		return errors.New("--session-id names a new session, so with --continue or --resume it needs --fork-session")
+	case len(f.name) > maxName:
+		return fmt.Errorf("--name is longer than %d bytes", maxName)
+	}
+	return nil
+}
+
+// textOrFile returns the value of a flag or of its -file twin, or nil.
+func (f *flags) textOrFile(name string) (*string, error) {
+	direct, file := f.set.Lookup(name), f.set.Lookup(name+"-file")
+	switch {
+	case direct.Changed && file.Changed:
+		return nil, fmt.Errorf("use --%s or --%s, not both", direct.Name, file.Name)
+	case direct.Changed:
+		return new(text.Clean(direct.Value.String())), nil
+	case file.Changed:
+		content, err := text.ReadFile(file.Value.String(), maxInput)
+		if err != nil {
+			return nil, fmt.Errorf("--%s: %w", file.Name, err)
+		}
+		return new(strings.ReplaceAll(content, "\r\n", "\n")), nil
+	}
+	return nil, nil
+}
+
+func configureModels(c *session.Config, f *flags, s settings.Settings) (err error) {
+	c.Model = f.model
+	c.DefaultModel = cmp.Or(s.Goppi.Model, s.Model, c.Env["ANTHROPIC_DEFAULT_MODEL"])
+	if name := c.Env["ANTHROPIC_MODEL"]; name != "" && s.Goppi.Model == "" {
+		c.DefaultModel = name
+	}
+	if c.Fallbacks = s.FallbackModel; f.fallbacks != nil {
+		c.Fallbacks = splitTools(f.fallbacks)
+	}
+	if len(c.Fallbacks) > maxFallbacks {
+		return fmt.Errorf("%d fallback models are named; the limit is %d", len(c.Fallbacks), maxFallbacks)
+	}
+	c.Resolver = provider.NewResolver(c.Env, s.Goppi.Catalogue, "goppi/"+version.Number)
+	c.Request, err = retry.Options{
+		Effort: cmp.Or(f.effort, s.EffortLevel), NoThinking: s.Thinking != nil && !*s.Thinking, CacheTTL: s.PromptCacheTTL,
+	}.WithEnv(c.Env)
+	return err
+}
+
+func configureLimits(c *session.Config, s settings.Settings, vars env.Vars) error {
+	const leastOutput, mostOutput = 4000, 150000
+	c.OutputLimit = s.OutputMaxChars
+	err := vars.Count("BASH_MAX_OUTPUT_LENGTH", &c.OutputLimit)
+	if c.OutputLimit != 0 {
+		c.OutputLimit = min(max(c.OutputLimit, leastOutput), mostOutput)
+	}
+	if c.MaxTurns == 0 {
+		err = errors.Join(err, vars.Count("CLAUDE_CODE_MAX_TURNS", &c.MaxTurns))
+	}
+	return err
+}

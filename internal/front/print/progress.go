@@ -1,0 +1,79 @@
+package print
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"goppi/internal/base/text"
+	"goppi/internal/model"
+	"goppi/internal/session"
+)
+
+// progress writes to stderr: always what the person must know of, and each
+// step too if somebody is watching.
+type progress struct {
+	out   io.Writer
+	steps bool
+}
+
+func (p progress) say(format string, args ...any) {
+	_, _ = fmt.Fprintln(p.out, text.Printable(fmt.Sprintf(format, args...))) // the work does not depend on it
+}
+
+func (p progress) show(e session.Event) {
+	switch e.Kind {
+	case session.Notice:
+		p.say("goppi: %s", e.Text)
+	case session.Retrying:
+		p.say("goppi: %s", e.Retry.Text)
+	case session.CallDenied:
+		p.say("goppi: denied %s", session.Describe(*e.Call))
+	default:
+		if p.steps {
+			p.step(e)
+		}
+	}
+}
+
+func (p progress) step(e session.Event) {
+	switch e.Kind {
+	case session.TurnStarted:
+		if e.Start.KeySource == "" {
+			p.say("· %s", e.Start.Model)
+		} else {
+			p.say("· %s, with the key in %s", e.Start.Model, e.Start.KeySource)
+		}
+	case session.CallStarted:
+		p.say("› %s", session.Describe(*e.Call))
+	case session.TaskChanged:
+		if e.Task.Summary != "" {
+			p.say("· %s", e.Task.Summary)
+		}
+	case session.Stored:
+		m := e.Entry.Message
+		if said := m.Content.Text(); m.StopReason == model.StopToolUse && said != "" {
+			p.say("· %s", text.Line(said, 160))
+		}
+		for _, b := range m.Content {
+			if b.IsError {
+				p.say("  ✗ %s", text.Line(b.Content.Text(), 160))
+			}
+		}
+	}
+}
+
+func (p progress) summary(r *session.Result, sessionID string) {
+	if len(r.Denied) > 0 {
+		p.say("goppi: to let such calls run, use --allowedTools, --permission-mode or --add-dir")
+	}
+	if !p.steps {
+		return
+	}
+	cost := "cost unknown"
+	if dollars := r.Spent.Cost(); dollars != nil {
+		cost = fmt.Sprintf("$%.4f", *dollars)
+	}
+	p.say("· %s, %d tokens in (%d cached), %d out, %s, session %s",
+		r.Duration.Round(100*time.Millisecond), r.Usage.Prompt(), r.Usage.CacheRead, r.Usage.Output, cost, sessionID)
+}

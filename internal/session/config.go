@@ -1,0 +1,50 @@
+package session
+
+import (
+	"path/filepath"
+
+	"goppi/internal/base/codec"
+	"goppi/internal/base/env"
+	"goppi/internal/guard/permission"
+	"goppi/internal/model/provider"
+	"goppi/internal/model/retry"
+	"goppi/internal/store/journal"
+)
+
+// Config is everything that a session is opened with.
+type Config struct {
+	Root    string // the project's folder: absolute, with links resolved
+	Home    string
+	DataDir string
+	Env     env.Vars
+
+	// Which session: a new one, the project's latest, or one by its id or name.
+	Continue bool
+	Resume   string
+	Fork     bool   // go on in a copy
+	ID       string // for a new session or a fork; made up if empty
+	Name     string
+	Unsaved  bool // write no journal
+
+	// The model is Model, else the one that the session last used, else DefaultModel.
+	Model, DefaultModel string
+	Fallbacks           []string
+	Resolver            *provider.Resolver
+	Request             retry.Options
+
+	// SystemPrompt replaces goppi's, and AddedPrompt follows it. A resumed
+	// session keeps what it had unless they are set.
+	SystemPrompt, AddedPrompt *string
+	Tools                     []string // nil for all
+	Policy                    *permission.Policy
+	OutputLimit               int       // bytes of a result that the model is sent whole
+	OutputSchema              codec.Raw // asks for structured output
+
+	MaxTurns  int
+	MaxBudget float64 // US dollars
+}
+
+// Store returns the place of all journals under a data folder.
+func Store(dataDir string) journal.Store { return journal.Store(filepath.Join(dataDir, "projects")) }
+
+func (c Config) outputsDir(id string) string { return filepath.Join(c.DataDir, "outputs", id) }

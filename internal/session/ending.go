@@ -1,0 +1,124 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+
+	"goppi/internal/base/codec"
+	"goppi/internal/model"
+	"goppi/internal/tool"
+)
+
+// maxCutOffs in a row show that the model will not fit its calls in the limit.
+const maxCutOffs = 3
+
+// A stop ends a turn for a reason of goppi's own.
+type stop struct {
+	ending  Ending
+	message string
+}
+
+func (s *stop) Error() string { return s.message }
+
+func stopf(ending Ending, format string, args ...any) error {
+	return &stop{ending, fmt.Sprintf(format, args...)}
+}
+
+// goOn decides whether the model is asked again.
+func (t *turn) goOn(answer *model.Message) (bool, error) {
+	called := len(answer.Content.Calls()) > 0
+	if called {
+		t.result.Turns++
+	}
+	if err := errors.Join(t.checkBudget(), t.checkWhole(answer, called)); err != nil {
+		return false, err
+	}
+	wantsOutput := t.config.OutputSchema != nil
+	if t.result.Output != nil || !called && !wantsOutput {
+		return false, nil
+	}
+	if !called {
+		t.result.Turns++
+		t.failedOutputs++
+	}
+	switch limit := t.config.MaxTurns; {
+	case t.failedOutputs >= outputTries:
+		return false, stopf(NoOutput, "Failed to provide valid structured output after %d attempts", outputTries)
+	case limit > 0 && t.result.Turns > limit:
+		return false, stopf(MaxTurns, "Reached maximum number of turns (%d)", limit)
+	case !called:
+		return true, t.do(func() error { return t.log.record(noteEntry(outputReminder)) })
+	}
+	return true, nil
+}
+
+// checkWhole keeps half an answer from passing for a whole one.
+func (t *turn) checkWhole(answer *model.Message, called bool) error {
+	switch answer.StopReason {
+	case model.StopRefusal:
+		return stopf(APIError, "the model declined to answer")
+	case model.StopWindow:
+		return stopf(APIError, "the answer was cut off because the context window is full")
+	case model.StopMaxTokens:
+		if t.cutOffs++; !called || t.cutOffs >= maxCutOffs {
+			return stopf(APIError, "the answer was cut off by the output limit (CLAUDE_CODE_MAX_OUTPUT_TOKENS, or the server's own)")
+		}
+	default:
+		t.cutOffs = 0
+	}
+	return nil
+}
+
+func (t *turn) checkBudget() error {
+	budget := t.config.MaxBudget
+	if budget == 0 {
+		return nil
+	}
+	return t.do(func() error {
+		if cost := t.spent.Cost(); cost != nil && *cost >= budget {
+			return stopf(MaxBudget, "Reached maximum budget ($%g)", budget)
+		}
+		return nil
+	})
+}
+
+func (t *turn) noteOutput(o tool.Outcome) {
+	switch {
+	case o.Call.Name != outputToolName || t.config.OutputSchema == nil:
+	case o.IsError:
+		t.failedOutputs++
+	default:
+		t.result.Output = codec.Encode(o.Data)
+	}
+}
+
+// conclude turns the error that ended the loop into the result's ending.
+func (t *turn) conclude(err error) {
+	r := &t.result
+	if r.Ending = Completed; err == nil {
+		return
+	}
+	r.Ending, r.Error = Crashed, err.Error()
+	if s, ok := errors.AsType[*stop](err); ok {
+		r.Ending, r.Error = s.ending, s.message
+	} else if failure, ok := errors.AsType[*model.Error](err); ok {
+		r.Ending, r.Failure, r.Text = APIError, failure, ""
+		r.Error += t.advice(failure)
+	} else if errors.Is(err, errInterrupted) {
+		r.Ending = Interrupted
+	}
+}
+
+func (t *turn) advice(failure *model.Error) string {
+	switch target := t.caller.Target(); {
+	case failure.Fault == model.Unauthorized && target.KeySource != "":
+		return " (the key came from " + target.KeySource + ")"
+	case failure.Fault == model.Unauthorized:
+		return " (no key was sent)"
+	case failure.Fault == model.NotFound:
+		return fmt.Sprintf(" (asked %s for the model %s)", target.Address(), target.ID)
+	case failure.Fault == model.Overflow:
+		return " (the session is saved; resume it with a model or server that has a larger window)"
+	}
+	return ""
+}

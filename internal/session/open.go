@@ -1,0 +1,95 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/google/uuid"
+
+	"goppi/internal/base/git"
+	"goppi/internal/model/retry"
+	"goppi/internal/tool"
+)
+
+// Open starts or resumes a session. A new one leaves no trace before its first prompt.
+func Open(ctx context.Context, c Config) (*Session, error) {
+	s := &Session{config: c, inbox: make(chan message, 256), spent: Spending{}}
+	s.log = &recorder{state: newState(tool.NewWorkspace(c.Root, c.Home)), feed: &s.feed}
+	if repo, ok := git.Find(c.Root); ok {
+		s.log.repo = &repo
+	}
+	if err := s.setUp(ctx); err != nil {
+		err = errors.Join(err, s.log.close())
+		if c.Fork && s.log.journal != nil {
+			err = errors.Join(err, os.Remove(s.log.path))
+		}
+		return nil, err
+	}
+	go s.own()
+	return s, nil
+}
+
+func (s *Session) setUp(ctx context.Context) error {
+	if err := s.load(); err != nil {
+		return err
+	}
+	if err := s.chooseModels(ctx); err != nil {
+		return err
+	}
+	if err := s.equip(); err != nil {
+		return err
+	}
+	return s.recover()
+}
+
+// load settles which session this is, and reads its journal if it has one.
+func (s *Session) load() error {
+	c, store := s.config, Store(s.config.DataDir)
+	s.log.id = uuid.NewString()
+	if c.ID != "" {
+		id, err := uuid.Parse(c.ID)
+		if err != nil {
+			return fmt.Errorf("session id %q is not a UUID", c.ID)
+		}
+		if s.log.id = id.String(); store.ByID(c.Root, s.log.id) != nil {
+			return fmt.Errorf("session %s exists already; go on with it with --resume", id)
+		}
+	}
+	if !c.Unsaved {
+		s.log.path = store.Path(c.Root, s.log.id)
+	}
+	source, err := c.findSource(store)
+	switch {
+	case err != nil:
+		return err
+	case source != nil:
+		return s.reopen(source)
+	case c.Continue:
+		s.log.notice("this folder has no earlier session, so a new one begins")
+	}
+	return nil
+}
+
+func (s *Session) chooseModels(ctx context.Context) error {
+	c := s.config
+	s.caller = &retry.Caller{Options: c.Request}
+	for i, name := range append([]string{cmp.Or(c.Model, s.log.model, c.DefaultModel)}, c.Fallbacks...) {
+		target, err := c.Resolver.Resolve(ctx, name)
+		switch {
+		case err != nil && i > 0:
+			return fmt.Errorf("fallback model: %w", err)
+		case err != nil && c.Model == "" && s.log.model != "":
+			return fmt.Errorf("%w; or go on with another model, with --model", err)
+		case err != nil:
+			return err
+		case c.MaxBudget > 0 && target.Info.Price == nil:
+			return fmt.Errorf("a budget cannot be kept, as the price of %s is unknown; set goppi.models[%q].price", target.Name, target.Name)
+		case i == 0 || target.Name != s.caller.Targets[0].Name:
+			s.caller.Targets = append(s.caller.Targets, target)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package session
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"goppi/internal/base/codec"
+	"goppi/internal/base/env"
+	"goppi/internal/base/proc"
+	"goppi/internal/base/text"
+	"goppi/internal/guard/permission"
+	"goppi/internal/model"
+	"goppi/internal/model/provider"
+	"goppi/internal/store/journal"
+	"goppi/internal/tool"
+	"goppi/internal/tool/file"
+	"goppi/internal/tool/search"
+	"goppi/internal/tool/shell"
+)
+
+// equip sets up the session's tools and the pipeline that runs them.
+func (s *Session) equip() (err error) {
+	c, workspace := s.config, s.log.workspace
+	outputs := &tool.Outputs{Dir: c.outputsDir(s.log.id), Limit: cmp.Or(c.OutputLimit, tool.DefaultOutputLimit)}
+	s.allowReadingOutputs()
+	s.shell, err = shell.New(shell.Config{
+		Workspace: workspace, Outputs: outputs, Env: s.childEnv(), Inside: c.Policy.Inside,
+		Starting: s.processStarting, Ended: s.processEnded, Changed: s.taskChanged,
+	})
+	if err != nil {
+		return err
+	}
+	var limits file.Limits
+	if err := c.Env.Count("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS", &limits.MaxTokens); err != nil {
+		return err
+	}
+	tools := s.choose([]*tool.Tool{
+		s.shell.Bash(), file.Edit(workspace), search.Glob(workspace, nil), search.Grep(workspace, nil),
+		file.Read(workspace, limits), s.shell.TaskStop(), file.Write(workspace),
+	})
+	if c.OutputSchema != nil {
+		output, err := outputTool(c.OutputSchema)
+		if err != nil {
+			return err
+		}
+		tools = append(tools, output)
+	}
+	s.pipeline = &tool.Pipeline{Tools: tools, Policy: c.Policy, Outputs: outputs, Starting: s.callStarting}
+	return nil
+}
+
+// allowReadingOutputs lets the model follow the paths in shortened results.
+func (s *Session) allowReadingOutputs() {
+	ids := []string{s.log.id}
+	if s.log.header != nil {
+		ids = append(ids, s.log.header.Ancestors...)
+	}
+	for _, id := range ids {
+		s.config.Policy.Readable = append(s.config.Policy.Readable, permission.Resolve(s.config.outputsDir(id)))
+	}
+}
+
+// choose applies the user's choice of tools, and adds ToolSearch if any wait behind it.
+func (s *Session) choose(all []*tool.Tool) []*tool.Tool {
+	c := s.config
+	wanted := func(name string) bool {
+		named := slices.ContainsFunc(c.Tools, func(n string) bool { return permission.CurrentName(n) == name })
+		off := name == "ToolSearch" && c.Env["ENABLE_TOOL_SEARCH"] == "false"
+		return (c.Tools == nil || named) && !c.Policy.Hides(name) && !off
+	}
+	known := append(tool.Names(all), "ToolSearch")
+	for _, name := range c.Tools {
+		if !slices.Contains(known, permission.CurrentName(name)) {
+			s.log.notice(fmt.Sprintf("there is no tool named %s; the tools are %s", name, strings.Join(known, ", ")))
+		}
+	}
+	s.leftOut = slices.DeleteFunc(known, wanted)
+	tools := slices.DeleteFunc(all, func(t *tool.Tool) bool { return !wanted(t.Name) })
+	if len(tool.Deferred(tools)) > 0 && wanted("ToolSearch") {
+		return append(tools, tool.Search(tools))
+	}
+	for _, t := range tools {
+		t.Deferred = false
+	}
+	return tools
+}
+
+// childEnv is the environment of every program that the session starts.
+func (s *Session) childEnv() env.Vars {
+	vars := s.config.Env.With(env.Vars{
+		sessionVariable: s.log.id, "CLAUDECODE": "1", "CLAUDE_CODE_CHILD_SESSION": "1", "CLAUDE_PID": strconv.Itoa(os.Getpid()),
+	})
+	for _, target := range s.caller.Targets {
+		// A real key also goes under any other name. A local server's dummy is
+		// too likely to be some innocent variable's value.
+		const shortestKey = 16
+		if key := strings.TrimSpace(vars[target.KeySource]); len(key) >= shortestKey {
+			maps.DeleteFunc(vars, func(_, value string) bool { return strings.Contains(value, key) })
+		}
+		for _, name := range provider.SecretNames(target) {
+			delete(vars, name)
+		}
+	}
+	return vars
+}
+
+func (s *Session) callStarting(call model.Block, effects permission.Effects) error {
+	s.emit(Event{Kind: CallStarted, Call: &call})
+	if effects.ReadOnly {
+		return nil
+	}
+	return s.do(func() error { return s.log.record(&journal.Entry{Type: journal.TypeCall, ToolUseID: call.ID}) })
+}
+
+func (s *Session) processStarting(family proc.Family, command string) error {
+	started := &journal.Entry{Type: journal.TypeProcess, Process: &journal.Process{Family: family, Command: text.Line(command, 200)}}
+	return s.do(func() error { return s.log.record(started) })
+}
+
+func (s *Session) processEnded(family proc.Family) {
+	s.post(func() { // if this line is lost, a resume looks for the command and finds it gone
+		_ = s.log.record(&journal.Entry{Type: journal.TypeEnded, Process: &journal.Process{Family: family}})
+	})
+}
+
+func (s *Session) taskChanged(task shell.Task) {
+	s.post(func() {
+		s.feed.publish(Event{Kind: TaskChanged, Task: &task})
+		if task.Status != shell.Running && !task.Expected {
+			s.news = append(s.news, task.Summary+" Its output is in "+task.OutputFile)
+		}
+	})
+}
+
+// Describe returns a call as one short line that is safe to print.
+func Describe(call model.Block) string {
+	var input struct {
+		Command string `json:"command"`
+		Pattern string `json:"pattern"`
+		Path    string `json:"file_path"`
+	}
+	_ = codec.Decode(call.Input, &input) // any other input is shown whole
+	return call.Name + "(" + text.Line(cmp.Or(input.Command, input.Pattern, input.Path, string(call.Input)), 120) + ")"
+}

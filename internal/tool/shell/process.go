@@ -1,0 +1,161 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"goppi/internal/base/proc"
+	"goppi/internal/tool"
+)
+
+const (
+	// reportFD is where the shell writes its last folder: high enough that
+	// commands do not use it. Every descendant inherits it, so its end also
+	// shows that nothing is left running.
+	reportFD = 19
+	// drainTime is how long output is awaited after the shell has exited, for
+	// when something that it started still holds the pipe.
+	drainTime = 50 * time.Millisecond
+)
+
+// A process is one command, in a shell of its own.
+type process struct {
+	family proc.Family
+	output *tool.Spool
+	// done is closed when the shell has exited and its output is in. The next
+	// three fields are set by then.
+	done    chan struct{}
+	status  int
+	cwd     string
+	lingers bool // something that it started still runs
+
+	pipe    *os.File
+	drained chan struct{}          // closed when nothing more can be read from pipe
+	stopped atomic.Pointer[string] // why goppi ended it
+}
+
+// start runs command in dir. The shell reads its script from a pipe, which
+// holds it back until its start is on record, sets no limit on a command's
+// length, and keeps "pkill -f" from matching the shell itself.
+func (s *Shell) start(command, dir string) (*process, error) {
+	var pipes [3]struct{ r, w *os.File }
+	var err error
+	for i := range pipes {
+		var pipeErr error
+		pipes[i].r, pipes[i].w, pipeErr = os.Pipe()
+		err = errors.Join(err, pipeErr)
+	}
+	script, output, report := pipes[0], pipes[1], pipes[2]
+	cmd := exec.Command(s.program, s.flags()...)
+	cmd.Dir, cmd.Env = dir, append(s.environ[:len(s.environ):len(s.environ)], "PWD="+dir)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = script.r, output.w, output.w
+	cmd.ExtraFiles = append(make([]*os.File, reportFD-3), report.w)
+	proc.Detach(cmd)
+	if err == nil {
+		err = cmd.Start()
+	}
+	closeAll(script.r, output.w, report.w)
+	if err != nil {
+		closeAll(script.w, output.r, report.r)
+		return nil, fmt.Errorf("cannot start %s: %w", s.program, err)
+	}
+
+	p := &process{
+		family: proc.FamilyOf(cmd.Process.Pid), output: s.Outputs.NewSpool(), pipe: output.r,
+		done: make(chan struct{}), drained: make(chan struct{}),
+	}
+	s.mu.Lock()
+	s.live[p] = struct{}{}
+	s.mu.Unlock()
+	s.watchers.Go(func() { s.watch(p, cmd, report.r) })
+	if err := s.Starting(p.family, command); err != nil {
+		closeAll(script.w)
+		<-p.done
+		return nil, err
+	}
+	s.watchers.Go(func() {
+		_, _ = io.WriteString(script.w, s.script(command)) // a shell that died says why itself
+		closeAll(script.w)
+	})
+	return p, nil
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close() // a pipe has nothing to flush
+	}
+}
+
+// script wraps a command. It is one compound command, so a script that a crash
+// cut short is a syntax error and runs nothing.
+func (s *Shell) script(command string) string {
+	restore := ""
+	if s.snapshot != "" {
+		restore = ". " + quote(s.snapshot) + " >/dev/null 2>&1; "
+	}
+	// The trap covers "exit"; the plain report covers a command with its own trap.
+	report := fmt.Sprintf("{ builtin pwd -P >&%d; } 2>/dev/null", reportFD)
+	return "{ exec </dev/null; " + restore + "trap " + quote(report) + " EXIT; eval " + quote(command) +
+		"; { __goppi_status=$?; set +x; } 2>/dev/null; " + report + "; exit $__goppi_status; }\n"
+}
+
+func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
+// watch follows a process from its start until its shell has exited. Waiting
+// for the end of the output instead would hang on "server &".
+func (s *Shell) watch(p *process, cmd *exec.Cmd, report *os.File) {
+	s.watchers.Go(func() { s.collect(p) })
+	_ = cmd.Wait() // the status is read below
+	p.status = cmd.ProcessState.ExitCode()
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		p.status = 128 + int(status.Signal())
+	}
+	deadline := time.Now().Add(drainTime)
+	_ = report.SetReadDeadline(deadline)
+	reported, err := io.ReadAll(io.LimitReader(report, 64<<10))
+	closeAll(report)
+	folders := strings.Split(strings.TrimSuffix("\n"+string(reported), "\n"), "\n/")
+	if len(folders) > 1 {
+		p.cwd = "/" + folders[len(folders)-1]
+	}
+	select {
+	case <-p.drained:
+		p.lingers = err != nil || p.family.GroupRuns()
+	case <-time.After(max(time.Until(deadline), drainTime/5)):
+		p.lingers = true
+	}
+	if !p.lingers {
+		s.forget(p)
+	}
+	close(p.done)
+}
+
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// collect reads output for as long as anything writes it. A process left in the
+// background would block, or die, if nobody did.
+func (s *Shell) collect(p *process) {
+	defer close(p.drained)
+	defer closeAll(p.pipe)
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	limited := &io.LimitedReader{R: p.pipe, N: int64(s.outputCap) << 20}
+	if _, _ = io.CopyBuffer(p.output, limited, buffer[:]); limited.N == 0 {
+		s.end(p, fmt.Sprintf("was stopped because it printed more than %d MB", s.outputCap), Hurried)
+	}
+}
+
+func (p *process) stop(why string, grace time.Duration) {
+	p.stopped.CompareAndSwap(nil, &why)
+	p.family.End(grace)
+	// A daemon that left the family may hold the pipe for ever.
+	_ = p.pipe.SetReadDeadline(time.Now().Add(drainTime / 5))
+}
