@@ -1,7 +1,6 @@
 package modeltest
 
 import (
-	"slices"
 	"time"
 )
 
@@ -85,14 +84,7 @@ func (messages) cachePlan(x *exchange) cachePlan {
 // position for the look-back. Parameters join the chain where they start to count.
 func messagesPrefixes(x *exchange) (prefixes []prefix, positions []int) {
 	setting := func(values ...any) digest { return digestOf(encode(values)) }
-	isWebSearch := func(p part) bool {
-		return p.role == definition && p.node.text("name") == "web_search" && p.node.has("type")
-	}
-	webSearch := digest{}
-	if i := slices.IndexFunc(x.parts, isWebSearch); i >= 0 {
-		webSearch = x.parts[i].digest
-	}
-	beforeSystem := setting(x.body.text("speed")).then(webSearch)
+	beforeSystem := setting(x.body.text("speed"))
 	beforeMessages := setting(x.body.get("tool_choice").value, x.body.get("thinking").value, x.Effort, len(x.images()) > 0)
 
 	chain, position := setting(x.Model), 0
@@ -104,9 +96,7 @@ func messagesPrefixes(x *exchange) (prefixes []prefix, positions []int) {
 		if !inMessages && (part.role == user || part.role == assistant) {
 			inMessages, chain = true, chain.then(beforeMessages)
 		}
-		if !isWebSearch(part) {
-			chain = chain.then(part.digest)
-		}
+		chain = chain.then(part.digest)
 		kind := part.node.kind()
 		if kind != previousKind || kind != "tool_use" && kind != "tool_result" {
 			position++

@@ -7,11 +7,11 @@ import (
 
 const currentVersion = "2026-10-21"
 
-// Betas that admit fields.
+// Betas that admit fields. Some go by more than one name.
 const (
 	betaBinding      = "thinking-binding-controls-2026-08-01"
 	betaClearAt      = "mid-conversation-system-clear-at-2026-08-21"
-	betaSystemEffort = "mid-conversation-output-config-2026-07-01"
+	betaSystemEffort = "mid-conversation-output-config-2026-07-01 per-turn-control-2026-07-01"
 	betaInlineTools  = "inline-tools-2026-09-15 mid-conversation-tool-changes-2026-07-01"
 	betaEdits        = "context-management-2025-06-27 compact-2026-01-12"
 	betaCompaction   = "compact-2026-09-04"

@@ -3,7 +3,6 @@ package modeltest
 import (
 	"crypto/sha256"
 	"slices"
-	"strconv"
 )
 
 // Roles. A tool definition is given one too, so that all parts are alike.
@@ -101,7 +100,7 @@ func appendBlock(out []byte, block any) []byte {
 func appendValue(out []byte, value any) []byte {
 	switch value := value.(type) {
 	case string:
-		return appendText(out, value)
+		return appendText(append(out, '='), value)
 	case object:
 		out = append(out, '{')
 		for _, key := range sortedKeys(value) {
@@ -118,12 +117,9 @@ func appendValue(out []byte, value any) []byte {
 	return append(append(out, encode(value)...), ' ')
 }
 
-// appendText ends text with its length, which is as unambiguous as escaping
-// and much cheaper.
-func appendText(out []byte, text string) []byte {
-	out = append(append(out, text...), '#')
-	return append(strconv.AppendInt(out, int64(len(text)), 10), ' ')
-}
+// appendText ends text with a byte that UTF-8 never holds, which is much
+// cheaper than escaping.
+func appendText(out []byte, text string) []byte { return append(append(out, text...), 0xff) }
 
 func sortedKeys(members object) []string {
 	keys := make([]string, 0, len(members))

@@ -87,7 +87,7 @@ func contrast(was, is []byte) string {
 		at++
 	}
 	excerpt := func(text []byte) string {
-		return strings.ToValidUTF8(string(text[max(0, at-context):min(len(text), at+context)]), "")
+		return strings.ToValidUTF8(string(text[max(0, at-context):min(len(text), at+context)]), " ")
 	}
 	return fmt.Sprintf("%q became %q", excerpt(was), excerpt(is))
 }

@@ -208,6 +208,7 @@ func beginChat(url string, streamed bool) sdkStep {
 		whole, chunks := &openai.ChatCompletionAccumulator{}, client.Chat.Completions.NewStreaming(ctx, params)
 		for chunks.Next() {
 			whole.AddChunk(chunks.Current())
+			whole.Usage = chunks.Current().Usage // the accumulator loses cache writes
 		}
 		return &whole.ChatCompletion, chunks.Err()
 	}
