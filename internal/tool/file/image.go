@@ -109,7 +109,8 @@ func shrink(img image.Image, side int) image.Image {
 			return img
 		}
 		target := max(side, longest/2)
-		small := image.NewRGBA(image.Rect(0, 0, max(1, size.X*target/longest), max(1, size.Y*target/longest)))
+		scaled := func(n int) int { return max(1, (n*target+longest/2)/longest) }
+		small := image.NewRGBA(image.Rect(0, 0, scaled(size.X), scaled(size.Y)))
 		draw.ApproxBiLinear.Scale(small, small.Bounds(), img, img.Bounds(), draw.Src, nil)
 		img = small
 	}

@@ -101,7 +101,9 @@ func (p *printer) emitAll(number int, lines []byte, near int) {
 		if p.out.full {
 			return
 		}
-		p.emit(number, ':', clip(line, near))
+		if shown := clip(line, near); shown != "" || !p.onlyMatching {
+			p.emit(number, ':', shown)
+		}
 		number, near = number+1, 0
 	}
 }
