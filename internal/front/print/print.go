@@ -83,7 +83,7 @@ type printer struct {
 	Options
 	stream   stream
 	progress progress
-	held     []object // for json with --verbose
+	held     []message // for json with --verbose
 }
 
 func (p *printer) event(e session.Event) error {
@@ -94,7 +94,7 @@ func (p *printer) event(e session.Event) error {
 	return nil
 }
 
-func (p *printer) send(messages []object) error {
+func (p *printer) send(messages []message) error {
 	if p.Format != formatStream {
 		p.held = append(p.held, messages...)
 		return nil

@@ -8,16 +8,17 @@ import (
 )
 
 // ending returns the last messages of a turn; the very last is its result.
-func (s *stream) ending(r *session.Result) []object {
+func (s *stream) ending(r *session.Result) []message {
 	result := object{
-		"subtype": "success", "is_error": r.Ending != session.Completed, "terminal_reason": r.Ending,
+		"is_error": r.Ending != session.Completed, "terminal_reason": r.Ending,
 		"duration_ms": r.Duration.Milliseconds(), "duration_api_ms": r.APITime.Milliseconds(),
 		"num_turns": r.Turns, "stop_reason": orNull(r.StopReason),
 		"total_cost_usd": r.Spent.Cost(), "usage": r.Usage, "modelUsage": modelUsage(r.Spent),
 		"permission_denials": denials(r.Denied),
 	}
-	failed := func(subtype string) { result["subtype"], result["errors"] = subtype, []string{r.Error} }
-	var messages []object
+	subtype := "success"
+	failed := func(as string) { subtype, result["errors"] = as, []string{r.Error} }
+	var messages []message
 	switch r.Ending {
 	case session.Completed:
 		result["result"], result["api_error_status"] = finalText(r), nil
@@ -30,7 +31,7 @@ func (s *stream) ending(r *session.Result) []object {
 			failure = &model.Error{}
 		}
 		result["result"], result["api_error_status"] = finalText(r), orNull(failure.Status)
-		messages = append(messages, s.message(model.Assistant, object{
+		messages = append(messages, s.message(model.Assistant, "", object{
 			"message":            answer(uuid.NewString(), "<synthetic>", model.Text("API Error: "+r.Error), model.Usage{}),
 			"parent_tool_use_id": nil, "error": errorName(failure.Fault),
 		}))
@@ -48,7 +49,7 @@ func (s *stream) ending(r *session.Result) []object {
 	case session.Crashed:
 		failed("error_during_execution")
 	}
-	return append(messages, s.message("result", result))
+	return append(messages, s.message("result", subtype, result))
 }
 
 func modelUsage(spent session.Spending) object {

@@ -2,7 +2,6 @@ package print
 
 import (
 	"cmp"
-	"maps"
 
 	"github.com/google/uuid"
 
@@ -15,25 +14,31 @@ import (
 
 type object = map[string]any
 
+// A message is one object of the output. Its type comes first, for the eye.
+type message struct {
+	Type      string `json:"type"`
+	Subtype   string `json:"subtype,omitempty"`
+	UUID      string `json:"uuid"`
+	SessionID string `json:"session_id"`
+	Fields    object `json:",embed"`
+}
+
 // A stream turns events into the messages of Claude Code's stream-json.
 type stream struct {
 	sessionID string
 	begun     bool
-	early     []object // init must come first
+	early     []message // init must come first
 }
 
-func (s *stream) message(kind string, fields object) object {
-	m := object{"type": kind, "uuid": uuid.NewString(), "session_id": s.sessionID}
-	maps.Copy(m, fields)
-	return m
+func (s *stream) message(kind, subtype string, fields object) message {
+	return message{Type: kind, Subtype: subtype, UUID: uuid.NewString(), SessionID: s.sessionID, Fields: fields}
 }
 
-func (s *stream) system(subtype string, fields object) []object {
-	fields["subtype"] = subtype
-	return []object{s.message("system", fields)}
+func (s *stream) system(subtype string, fields object) []message {
+	return []message{s.message("system", subtype, fields)}
 }
 
-func (s *stream) messages(e session.Event) []object {
+func (s *stream) messages(e session.Event) []message {
 	messages := s.translate(e)
 	switch {
 	case e.Kind == session.TurnStarted:
@@ -46,7 +51,7 @@ func (s *stream) messages(e session.Event) []object {
 	return messages
 }
 
-func (s *stream) translate(e session.Event) []object {
+func (s *stream) translate(e session.Event) []message {
 	switch e.Kind {
 	case session.TurnStarted:
 		none := []string{}
@@ -81,13 +86,10 @@ func (s *stream) translate(e session.Event) []object {
 
 // stored gives an answer as one message a block, and a tool result as one.
 // Prompts and goppi's notes are not echoed.
-func (s *stream) stored(e *journal.Entry) []object {
-	var messages []object
+func (s *stream) stored(e *journal.Entry) []message {
+	var messages []message
 	for i, b := range e.Message.Content {
 		fields := object{"parent_tool_use_id": nil, "timestamp": e.Timestamp}
-		if i == len(e.Message.Content)-1 {
-			fields["uuid"] = e.UUID
-		}
 		switch {
 		case e.Type == journal.TypeAssistant:
 			fields["message"] = answer(e.Message.ID, e.Message.Model, b, *e.Message.Usage)
@@ -99,7 +101,11 @@ func (s *stream) stored(e *journal.Entry) []object {
 		default:
 			continue
 		}
-		messages = append(messages, s.message(e.Type, fields))
+		m := s.message(e.Type, "", fields)
+		if i == len(e.Message.Content)-1 {
+			m.UUID = e.UUID
+		}
+		messages = append(messages, m)
 	}
 	return messages
 }

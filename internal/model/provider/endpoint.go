@@ -58,7 +58,7 @@ func (e *endpoint) setAddress(address string) error {
 		return fmt.Errorf("%q is not an http or https URL", address)
 	}
 	ip := net.ParseIP(u.Hostname())
-	e.Local = e.Local || u.Hostname() == "localhost" || ip.IsLoopback() || ip.IsPrivate()
+	e.Local = e.Local || u.Hostname() == "localhost" || ip.IsLoopback() || ip.IsPrivate() || ip.IsUnspecified()
 	switch {
 	case bare && !e.Local:
 		u.Scheme = "https" // a key must not cross the internet in the clear by default

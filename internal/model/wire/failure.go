@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"goppi/internal/base/codec"
@@ -70,7 +71,9 @@ func (s *statement) read(value codec.Raw) {
 	var list []codec.Raw
 	switch {
 	case value.Kind() == '"':
-		_ = codec.Decode(value, &s.message)
+		if _ = codec.Decode(value, &s.message); strings.HasPrefix(s.message, "{") {
+			s.read(codec.Raw(s.message)) // Ollama quotes its runner's error
+		}
 	case codec.Decode(value, &list) == nil && len(list) > 0:
 		s.read(list[0])
 	case codec.Decode(value, &fields) == nil:

@@ -102,7 +102,7 @@ func (s *Shell) script(command string) string {
 		restore = ". " + quote(s.snapshot) + " >/dev/null 2>&1; "
 	}
 	// The trap covers "exit"; the plain report covers a command with its own trap.
-	report := fmt.Sprintf("{ builtin pwd -P >&%d; } 2>/dev/null", reportFD)
+	report := fmt.Sprintf(`{ { builtin pwd -P || builtin echo "$PWD"; } >&%d; } 2>/dev/null`, reportFD)
 	return "{ exec </dev/null; " + restore + "trap " + quote(report) + " EXIT; eval " + quote(command) +
 		"; { __goppi_status=$?; set +x; } 2>/dev/null; " + report + "; exit $__goppi_status; }\n"
 }

@@ -98,6 +98,7 @@ builtin shopt -p extglob globstar dotglob nocaseglob expand_aliases
 for name in $(builtin compgen -A function); do case $name in _[!_]*) ;; *) builtin declare -f -- "$name";; esac; done
 builtin alias -p; builtin printf '\0'`
 	zshCapture = `unalias rm cp mv ln 2>/dev/null; builtin printf '\0%s\0' "$PATH"
+builtin print "unalias -m '*'" # zsh's own aliases would clash with the names of functions
 for name in extendedglob kshglob globdots; do [[ -o $name ]] && builtin print -r "setopt $name"; done
 for name in ${(k)functions}; do case $name in _[!_]*) ;; *) builtin functions -- "$name";; esac; done
 builtin alias -L; builtin printf '\0'`

@@ -1,0 +1,89 @@
+package session
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"goppi/internal/base/env"
+	"goppi/internal/guard/permission"
+	"goppi/internal/model"
+	mt "goppi/internal/model/modeltest"
+	"goppi/internal/model/provider"
+)
+
+func TestTurnsSteeringAndCloseLeaveNothingBehind(t *testing.T) {
+	defer goleak.VerifyNone(t)
+	var s *Session
+	say := func(text string) { s.Send(Command{Prompt: model.Content{model.Text(text)}}) }
+	server := mt.Start(func(r *mt.Request) mt.Reply {
+		if r.Step() > 0 {
+			return mt.Reply{Text: "heard " + r.Last().Text}
+		}
+		say("meanwhile")
+		return mt.Reply{Calls: []mt.Call{{Name: "Bash", Input: `{"command":"sleep 300 & sleep 300","run_in_background":true}`}}}
+	})
+	defer server.Close()
+	dir := t.TempDir()
+	vars := env.Vars{"ANTHROPIC_BASE_URL": server.URL, "PATH": "/usr/bin:/bin"}
+	s, err := Open(t.Context(), Config{
+		Root: dir, Home: dir, DataDir: dir, Env: vars, Resolver: provider.NewResolver(vars, provider.Catalogue{}, "test"),
+		Policy: &permission.Policy{Mode: permission.Bypass, Dirs: []string{dir}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	events := s.Follow(0)
+	say("first")
+	var answers []string
+	for e := range events {
+		if e.Kind != TurnEnded {
+			continue
+		}
+		if answers = append(answers, e.Result.Text); len(answers) == 1 {
+			say("second")
+		} else if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	}
+	if got := strings.Join(answers, ", "); got != "heard meanwhile, heard second" {
+		t.Errorf("answers: %s", got)
+	}
+}
+
+func TestFollowersMissNothingAndHoldNobodyUp(t *testing.T) {
+	const total = 10 * keptEvents
+	seqs := func(events []Event) (first, count int) {
+		for i, e := range events {
+			if e.Seq != events[0].Seq+i {
+				t.Fatalf("a gap before %d", e.Seq)
+			}
+		}
+		return events[0].Seq, len(events)
+	}
+	var f feed
+	stuck, live := f.follow(0), f.follow(0)
+	collected := make(chan []Event)
+	go func() { collected <- slices.Collect(live) }()
+	for range total {
+		f.publish(Event{})
+	}
+	late := f.follow(total - 5)
+	f.close()
+	for _, events := range [][]Event{<-collected, slices.Collect(stuck)} {
+		if first, count := seqs(events); first != 1 || count != total {
+			t.Errorf("got %d events from %d", count, first)
+		}
+	}
+	if first, count := seqs(slices.Collect(late)); first != total-4 || count != 5 {
+		t.Errorf("a late follower got %d events from %d", count, first)
+	}
+	for range total {
+		f.publish(Event{})
+	}
+	if len(f.events) >= total {
+		t.Errorf("%d events are kept for nobody", len(f.events))
+	}
+}
