@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	separator = string(filepath.Separator)
-	batchSize = 64 // files that are handed to another worker together
+	separator  = string(filepath.Separator)
+	batchSize  = 64 // files that are handed to another worker together
+	maxWorkers = 16
 )
 
 // An entry is a file or folder that a walk has come to.
@@ -51,8 +52,8 @@ func (w *walk) run(ctx context.Context) (err error) {
 	if w.realRoot, err = filepath.EvalSymlinks(w.root); err != nil || isHidden(w.hidden, w.root, w.realRoot) {
 		return err
 	}
-	// The extra worker keeps the cores busy between two chances to hand over.
-	w.idle = make(chan visitor, min(runtime.GOMAXPROCS(0), 12)+1)
+	// Spare workers keep the cores busy between two chances to hand over.
+	w.idle = make(chan visitor, min(3*runtime.GOMAXPROCS(0), maxWorkers))
 	for range cap(w.idle) {
 		w.idle <- w.newVisitor()
 	}
@@ -60,7 +61,7 @@ func (w *walk) run(ctx context.Context) (err error) {
 	if w.readIgnores {
 		rules = ignore.Above(w.realRoot)
 	}
-	w.share(nil, func(visit visitor) { w.folder(ctx, entry{path: w.root}, rules, visit) })
+	w.descend(ctx, entry{path: w.root}, rules, nil) // every worker is idle, so one takes it
 	w.busy.Wait()
 	return ctx.Err()
 }
@@ -79,6 +80,10 @@ func (w *walk) share(mine visitor, job func(visitor)) {
 	}
 }
 
+func (w *walk) descend(ctx context.Context, dir entry, rules ignore.Rules, mine visitor) {
+	w.share(mine, func(visit visitor) { w.folder(ctx, dir, rules, visit) })
+}
+
 func (w *walk) folder(ctx context.Context, dir entry, rules ignore.Rules, visit visitor) {
 	children, err := os.ReadDir(dir.path)
 	if err != nil {
@@ -87,7 +92,7 @@ func (w *walk) folder(ctx context.Context, dir entry, rules ignore.Rules, visit 
 	if w.readIgnores {
 		rules = rules.Enter(w.realPath(dir), children)
 	}
-	var files []entry
+	files := make([]entry, 0, len(children))
 	for _, child := range children {
 		if ctx.Err() != nil {
 			return
@@ -99,7 +104,7 @@ func (w *walk) folder(ctx context.Context, dir entry, rules ignore.Rules, visit 
 		switch {
 		case e.Name() == ".git" || !w.wants(e) || isHidden(w.hidden, e.path, realPath):
 		case e.IsDir():
-			w.share(visit, func(visit visitor) { w.folder(ctx, e, rules, visit) })
+			w.descend(ctx, e, rules, visit)
 		default:
 			files = append(files, e)
 		}
