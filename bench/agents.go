@@ -57,6 +57,9 @@ func codex() agent {
 		args: []string{"exec", "--dangerously-bypass-approvals-and-sandbox", "go"},
 		files: map[string]string{".codex/config.toml": `model = "` + model + `"
 model_provider = "scripted"
+# Both reach for the network, and Codex would wait for that at exit.
+analytics.enabled = false
+features.plugins = false
 [model_providers.scripted]
 name = "scripted"
 base_url = "$URL/v1"
