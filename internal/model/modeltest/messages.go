@@ -40,23 +40,6 @@ func (m messages) read(x *exchange) {
 	}
 }
 
-// offer records a tool, which function describes. A deferred one stays out of
-// the prompt until it is referenced.
-func (x *exchange) offer(tool, function *node, schemaKey string) {
-	offered := Tool{
-		Name:        function.text("name"),
-		Description: function.text("description"),
-		Deferred:    tool.is("defer_loading", true),
-	}
-	if function.has(schemaKey) {
-		offered.Schema = encode(function.get(schemaKey).value)
-	}
-	x.Tools = append(x.Tools, offered)
-	if !offered.Deferred {
-		x.add(definition, tool)
-	}
-}
-
 func (m messages) readBlock(x *exchange, role string, block *node) {
 	turn := x.turn(role)
 	switch block.kind() {

@@ -33,11 +33,6 @@ func (messages) check(x *exchange) *Error {
 	)
 }
 
-// firstOf applies rules in order, so that each can rely on those before it.
-func firstOf(rules ...func() *Error) *Error {
-	return first(rules, func(rule func() *Error) *Error { return rule() })
-}
-
 // refuse words a refusal as Anthropic does, with the place first.
 func refuse(at *node, format string, args ...any) *Error {
 	failure := invalid(format, args...)

@@ -130,6 +130,11 @@ func first[T any](items []T, rule func(T) *Error) *Error {
 	return nil
 }
 
+// firstOf applies rules in order, so that each can rely on those before it.
+func firstOf(rules ...func() *Error) *Error {
+	return first(rules, func(rule func() *Error) *Error { return rule() })
+}
+
 // encode returns v as JSON. It panics if v has no JSON form.
 func encode(v any) []byte {
 	data, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))

@@ -50,6 +50,23 @@ func (p *prompt) add(role string, n *node) { p.parts = append(p.parts, part{role
 
 func (p *prompt) latest() *part { return &p.parts[len(p.parts)-1] }
 
+// offer records a tool, which function describes. A deferred one stays out of
+// the prompt until it is referenced.
+func (x *exchange) offer(tool, function *node, schemaKey string) {
+	offered := Tool{
+		Name:        function.text("name"),
+		Description: function.text("description"),
+		Deferred:    tool.is("defer_loading", true),
+	}
+	if function.has(schemaKey) {
+		offered.Schema = encode(function.get(schemaKey).value)
+	}
+	x.Tools = append(x.Tools, offered)
+	if !offered.Deferred {
+		x.add(definition, tool)
+	}
+}
+
 func (p *prompt) measure() {
 	var buffer []byte
 	for i := range p.parts {

@@ -109,11 +109,11 @@ func TestOptions(t *testing.T) {
 }
 
 func TestScriptedError(t *testing.T) {
-	failure := &Error{Status: 429, Code: "enforced_spend_limit_reached", Message: "Spent.", Header: http.Header{"Retry-After": {"7"}}}
+	failure := &Error{Status: http.StatusTooManyRequests, Code: "enforced_spend_limit_reached", Message: "Spent.", Header: http.Header{"Retry-After": {"7"}}}
 	server := start(t, saying(Reply{Error: failure}))
 	response := open(t, server, Messages, "")
 	const want = `"error":{"details":{"error_code":"enforced_spend_limit_reached"},"message":"Spent.","type":"rate_limit_error"}`
-	if body := readAll(t, response); response.StatusCode != 429 || response.Header.Get("Retry-After") != "7" || !strings.Contains(body, want) {
+	if body := readAll(t, response); response.StatusCode != http.StatusTooManyRequests || response.Header.Get("Retry-After") != "7" || !strings.Contains(body, want) {
 		t.Errorf("got %d %v %s", response.StatusCode, response.Header, body)
 	}
 	if refusals := server.Refusals(); len(refusals) > 0 {
