@@ -72,7 +72,10 @@ func TestReadsStartDuringTheStreamAndWritesWait(t *testing.T) {
 		w = replying(t, reply, done)
 		w.write("a", "alpha")
 		terminal, r := w.startOnTerminal("-p", "go", "--model", model, "--permission-mode", "acceptEdits")
-		for lines := bufio.NewScanner(terminal); lines.Scan() && !strings.Contains(lines.Text(), "Read(a)"); {
+		for lines := bufio.NewScanner(terminal); lines.Scan(); {
+			if strings.Contains(lines.Text(), "Read(a)") {
+				break
+			}
 		}
 		close(reading)
 		r.wait().wantCode(0)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/png"
 	"maps"
@@ -159,6 +160,29 @@ func TestImagesReachModelsThatSeeThem(t *testing.T) {
 			equal(t, w.lastRequest().Last().Images, images)
 		})
 	}
+}
+
+func TestAPDFReachesEveryModel(t *testing.T) {
+	const content = "BT /F 10 Tf (Hello from a page) Tj ET"
+	pdf, xref := "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
+	for i, object := range []string{
+		"<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Count 1/Kids[3 0 R]>>", "<</Type/Page/Parent 2 0 R/Contents 4 0 R>>",
+		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
+	} {
+		xref += fmt.Sprintf("%010d 00000 n \n", len(pdf))
+		pdf += fmt.Sprintf("%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	pdf += fmt.Sprintf("%strailer\n<</Size 5/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n", xref, len(pdf))
+	eachProtocol(t, func(t *testing.T, protocol mt.Protocol, model string) {
+		w := replying(t, calls(read("a.pdf")), done)
+		w.write("a.pdf", pdf)
+		w.work("--model", model)
+		if protocol == mt.Messages || protocol == mt.Responses {
+			equal(t, w.lastRequest().Last().Documents, 1)
+		} else {
+			want(t, w.results()[0].Text, "Hello from a page")
+		}
+	})
 }
 
 func TestRefusedImagesAreReplacedOldestFirst(t *testing.T) {

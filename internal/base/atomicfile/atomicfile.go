@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"goppi/internal/base/realpath"
 )
 
 var (
@@ -33,7 +35,7 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 }
 
 func write(path string, data []byte, perm fs.FileMode) error {
-	path, err := Resolve(path)
+	path, err := realpath.Of(path)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ const (
 // Formats lists the output formats.
 func Formats() []string { return []string{formatText, formatJSON, formatStream} }
 
-// ErrInterrupt, as the cause of a context's end, still lets the result be printed.
+// ErrInterrupt is the one cause of a context's end after which the result is still printed.
 var ErrInterrupt = errors.New("interrupted")
 
 // Options say how to print.

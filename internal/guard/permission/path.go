@@ -1,44 +1,21 @@
 package permission
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"goppi/internal/base/realpath"
 )
 
-// Resolve follows the links in an absolute path, also one whose end does not
-// exist yet. It returns "" for a loop.
+// Resolve follows the links in a path. For a loop it returns "", which is in no folder.
 func Resolve(path string) string {
-	const maxLinks = 40
-	const separator = string(filepath.Separator)
-	volume := filepath.VolumeName(path)
-	resolved, rest := volume+separator, path[len(volume):]
-	for links := 0; rest != ""; {
-		var name string
-		name, rest, _ = strings.Cut(rest, separator)
-		next := filepath.Join(resolved, name)
-		target, err := os.Readlink(next)
-		if err != nil {
-			resolved = next
-			continue
-		}
-		if links++; links > maxLinks {
-			return ""
-		}
-		if filepath.IsAbs(target) {
-			resolved = volume + separator
-		}
-		rest = target + separator + rest
-	}
+	resolved, _ := realpath.Of(path)
 	return resolved
 }
 
 func within(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, string(filepath.Separator)))
-		return ok && path != "" && (rest == "" || rest[0] == filepath.Separator)
-	})
+	return slices.ContainsFunc(folders, func(folder string) bool { return realpath.Within(path, folder) })
 }
 
 // Changing these can run code later, or widen an agent's own rights.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"goppi/internal/base/atomicfile"
+	"goppi/internal/base/realpath"
 	"goppi/internal/guard/permission"
 	"goppi/internal/tool"
 )
@@ -37,7 +38,7 @@ func changeAction(ws *tool.Workspace, name string, change func(*document) (tool.
 		return tool.Action{}, err
 	}
 	run := func(ctx context.Context) (tool.Result, error) {
-		realPath, err := atomicfile.Resolve(path)
+		realPath, err := realpath.Of(path)
 		if err != nil {
 			return tool.Result{}, fmt.Errorf("cannot reach %s: %w", path, err)
 		}

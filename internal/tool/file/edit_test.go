@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"goppi/internal/base/seeded"
+
 	"goppi/internal/tool"
 )
 
@@ -95,7 +97,7 @@ func TestNoByteOutsideTheMatchChanges(t *testing.T) {
 	outside := textOf("a", "\n", "\r\n", "\r", "\t", " ", "\xE9", "\x93\xFA", "\xE2\x80", "“", "’", "\u00A0", "—", "한", "\uFEFF")
 	inside := textOf("a", "b", "\n", "\r\n", " ", "“", "\u202F", "\xE9")
 	asTyped := strings.NewReplacer("\r\n", "\n", "“", `"`, "\u202F", " ")
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		before := rapid.SampledFrom([]string{"", utf8BOM}).Draw(t, "bom") + outside.Draw(t, "before")
 		target, after := "<"+inside.Draw(t, "target")+">", outside.Draw(t, "after")
 		replacement := "[" + textOf("a", "\n", " ").Draw(t, "replacement") + "]"

@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"flag"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,8 +15,6 @@ import (
 
 func TestMain(m *testing.M) {
 	pdftext.ServeIfChild()
-	_ = flag.Set("rapid.seed", "1") // the command line can still choose another
-	_ = flag.Set("rapid.nofailfile", "true")
 	m.Run()
 }
 

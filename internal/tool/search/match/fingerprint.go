@@ -1,6 +1,8 @@
 package match
 
 import (
+	"bytes"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"strings"
@@ -9,19 +11,32 @@ import (
 const (
 	width   = 4 // of a fingerprint, in bytes
 	buckets = 8 // one for each bit of a byte
+
+	// Two bytes are looked up at once, without their top bits. That keeps the
+	// table in the cache, and only lets a little more through.
+	pairMask = 0x7F7F
+
+	// maxLeapOdds is how common a byte may be for IndexByte to beat the table.
+	maxLeapOdds = 0.006
 )
 
 // A fingerprint finds the places where one of several four-byte windows fits,
-// and a few more. This is the Teddy algorithm of Hyperscan: the windows are
-// merged into eight buckets, and each half of a byte looks up the buckets that
-// allow it in a table of sixteen, which a vector unit does for many bytes at once.
+// and a few more. This is the shift-or algorithm, with the windows merged into
+// eight buckets: byte n of its state has a bit set for each bucket whose first
+// n+1 places the latest bytes miss.
 type fingerprint struct {
-	nibbles [width]struct{ low, high [16]byte } // the assembly reads these
-	allowed [256]uint32                         // the same by whole byte, a position in each byte
+	single [128]uint32
+	pair   [pairMask + 1]uint64
+
+	// If leaps is set, every window has the byte rare at the place rareAt.
+	leaps  bool
+	rare   byte
+	rareAt int
 }
 
 func newFingerprint(windows []window) *fingerprint {
 	var merged [buckets]window
+	var all window
 	for _, w := range windows {
 		best, least := 0, math.Inf(1)
 		for i, bucket := range merged {
@@ -29,20 +44,28 @@ func newFingerprint(windows []window) *fingerprint {
 				best, least = i, harm
 			}
 		}
-		merged[best] = merged[best].union(w)
+		merged[best], all = merged[best].union(w), all.union(w)
 	}
 
-	f := &fingerprint{}
-	for position := range width {
-		table := &f.nibbles[position]
+	f, rarest := &fingerprint{}, maxLeapOdds
+	for b := range f.single {
+		f.single[b] = math.MaxUint32
+	}
+	for place := range width {
 		for bucket, w := range merged {
-			for n := range 16 {
-				table.low[n] |= byte(w[position].low>>n&1) << bucket
-				table.high[n] |= byte(w[position].high>>n&1) << bucket
+			for b := range w[place].each {
+				f.single[b&0x7F] &^= 1 << (8*place + bucket)
 			}
 		}
-		for b := range f.allowed {
-			f.allowed[b] |= uint32(table.low[b&15]&table.high[b>>4]) << (8 * position)
+		for b := range all[place].each {
+			if all[place] == (byteSet{}).with(b) && frequency(b) < rarest {
+				f.leaps, f.rare, f.rareAt, rarest = true, b, place, frequency(b)
+			}
+		}
+	}
+	for second, late := range f.single {
+		for first, early := range f.single {
+			f.pair[second<<8|first] = uint64(early)<<8 | uint64(late)
 		}
 	}
 	return f
@@ -54,22 +77,55 @@ func (f *fingerprint) index(text []byte) int {
 	if f == nil {
 		return 0
 	}
-	from, found := f.skip(text)
-	if found {
-		return from
-	}
-	return f.indexFrom(text, from)
+	return f.scan(text, f.skip(text, f.leap(text)))
 }
 
-// indexFrom is index without the vector unit.
-func (f *fingerprint) indexFrom(text []byte, from int) int {
-	var fitting uint32 // byte n holds the buckets that the last n+1 bytes fit
+// leap returns an offset before which no window fits, going from one rare byte
+// to the next for as long as that byte proves rare in this text.
+func (f *fingerprint) leap(text []byte) (from int) {
+	const usualGap, grace = 32, 8
+	for stops := 0; f.leaps && from+width <= len(text) && from >= (stops-grace)*usualGap; stops++ {
+		gap := bytes.IndexByte(text[from+f.rareAt:], f.rare)
+		if gap < 0 {
+			return len(text) - f.rareAt
+		}
+		if from += gap; from+width > len(text) || f.advance(math.MaxUint64, text[from:])>>24&0xFF != 0xFF {
+			break
+		}
+		from++
+	}
+	return from
+}
+
+// advance takes four bytes into the state. Its bytes 3 to 6 then tell of the
+// windows that end at them.
+func (f *fingerprint) advance(state uint64, text []byte) uint64 {
+	four := binary.LittleEndian.Uint32(text)
+	return state<<32 | f.pair[four&pairMask]<<16 | f.pair[four>>16&pairMask]
+}
+
+// skip is like leap, eight bytes at a time whatever they are.
+func (f *fingerprint) skip(text []byte, from int) int {
+	const endings = 0xFFFFFFFF << 24
+	state, rest := uint64(math.MaxUint64), text[from:]
+	for ; len(rest) >= 8; rest = rest[8:] {
+		half := f.advance(state, rest)
+		if state = f.advance(half, rest[4:]); half&state&endings != endings {
+			break
+		}
+	}
+	return max(from, len(text)-len(rest)-(width-1))
+}
+
+// scan is index, a byte at a time.
+func (f *fingerprint) scan(text []byte, from int) int {
+	state := uint32(math.MaxUint32)
 	for i := from; i < len(text)+width-1; i++ {
 		b := byte('\n') // a window may reach past the end
 		if i < len(text) {
 			b = text[i]
 		}
-		if fitting = (fitting<<8 | 0xFF) & f.allowed[b]; fitting>>24 != 0 {
+		if state = state<<8 | f.single[b&0x7F]; state>>24 != 0xFF {
 			return i - (width - 1)
 		}
 	}
@@ -81,7 +137,9 @@ type window [width]byteSet
 
 func (w window) union(v window) window {
 	for i := range w {
-		w[i] = byteSet{w[i].low | v[i].low, w[i].high | v[i].high}
+		for word := range w[i] {
+			w[i][word] |= v[i][word]
+		}
 	}
 	return w
 }
@@ -95,16 +153,27 @@ func (w window) odds() float64 {
 	return odds
 }
 
-// A byteSet holds every byte whose two halves are in the two masks.
-type byteSet struct{ low, high uint16 }
+// A byteSet has a bit for each byte.
+type byteSet [4]uint64
 
-func (s byteSet) with(b byte) byteSet { return byteSet{s.low | 1<<(b&15), s.high | 1<<(b>>4)} }
+func (s byteSet) with(b byte) byteSet {
+	s[b/64] |= 1 << (b % 64)
+	return s
+}
+
+func (s byteSet) each(yield func(byte) bool) {
+	for word, left := range s {
+		for ; left != 0; left &= left - 1 {
+			if !yield(byte(64*word + bits.TrailingZeros64(left))) {
+				return
+			}
+		}
+	}
+}
 
 func (s byteSet) odds() (sum float64) {
-	for high := s.high; high != 0; high &= high - 1 {
-		for low := s.low; low != 0; low &= low - 1 {
-			sum += frequency(byte(bits.TrailingZeros16(high)<<4 | bits.TrailingZeros16(low)))
-		}
+	for b := range s.each {
+		sum += frequency(b)
 	}
 	return min(sum, 1)
 }

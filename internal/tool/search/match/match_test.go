@@ -9,12 +9,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"goppi/internal/base/seeded"
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line can still choose others
 	_ = flag.Set("rapid.checks", "2000")
-	_ = flag.Set("rapid.nofailfile", "true")
 	m.Run()
 }
 
@@ -70,7 +70,7 @@ func hitsOf(s *Scanner, text string) (hits []string) {
 }
 
 func TestLinesAreThoseThatRegexpMatches(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s, re := draw(t, false)
 		for _, text := range rapid.SliceOfN(haystack(), 1, 4).Draw(t, "texts") {
 			var want []string
@@ -87,7 +87,7 @@ func TestLinesAreThoseThatRegexpMatches(t *testing.T) {
 }
 
 func TestMultilineAgreesWithRegexp(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s, re := draw(t, true)
 		text := s.Prepare([]byte(haystack().Draw(t, "text")))
 		if got, want := s.Has(text), re.Match(text); got != want {
@@ -96,16 +96,21 @@ func TestMultilineAgreesWithRegexp(t *testing.T) {
 	})
 }
 
-func TestVectorAndPortableLoopsAgree(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		p, err := Compile("(ask|한글|Kab0)"+expression(1).Draw(t, "expr"), Options{IgnoreCase: true})
+func TestSkippingAheadMissesNoWindow(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		start := rapid.SampledFrom([]string{"(?i)(ask|한글|Kab0)", "K", "ask", "ab_"}).Draw(t, "start")
+		p, err := Compile(start+expression(1).Draw(t, "expr"), Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		text := []byte(haystack().Draw(t, "text"))
 		for from := 0; p.filter != nil && from <= len(text); from++ {
-			if got, want := p.filter.index(text[from:]), p.filter.indexFrom(text[from:], 0); got != want {
-				t.Fatalf("from %d: got %d, want %d", from, got, want)
+			got, first := p.filter.index(text[from:]), p.filter.scan(text[from:], 0)
+			if first >= 0 && got < 0 && !p.filter.leaps || got >= 0 && got < first {
+				t.Fatalf("from %d: got %d, and a plain scan %d", from, got, first)
+			}
+			if match := p.exact.FindIndex(text[from:]); match != nil && (got < 0 || got > match[1]) {
+				t.Fatalf("from %d: got %d, past the match at %v", from, got, match)
 			}
 		}
 	})

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"math"
 	"regexp/syntax"
 	"unicode"
 	"unicode/utf8"
@@ -78,7 +79,7 @@ func (s *speller) extend(w window, n int, pc uint32, limit float64) bool {
 // add collects w, with any byte allowed after its first n.
 func (s *speller) add(w window, n int, limit float64) bool {
 	for i := n; i < width; i++ {
-		w[i] = byteSet{0xFFFF, 0xFFFF}
+		w[i] = byteSet{math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64}
 	}
 	s.windows = append(s.windows, w)
 	s.odds += w.odds()
@@ -98,7 +99,7 @@ func spellingsOf(inst *syntax.Inst) (ways []spelling) {
 	wide := wideRunes(inst)
 	// U+FFFD also matches any byte that is not UTF-8.
 	if len(wide) > maxWideRunes || inst.MatchRune(utf8.RuneError) {
-		return append(ways, spelling{bytes: []byteSet{{low: 0xFFFF, high: 0xFF00}}, partial: true})
+		return append(ways, spelling{bytes: []byteSet{{2: math.MaxUint64, 3: math.MaxUint64}}, partial: true})
 	}
 	for _, r := range wide {
 		var way spelling
