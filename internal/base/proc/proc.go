@@ -62,3 +62,9 @@ func (f Family) End(grace time.Duration) {
 		time.Sleep(step)
 	}
 }
+
+// LeaderRuns reports whether the command itself is still running.
+func (f Family) LeaderRuns() bool {
+	_, running := inspect(f.ID)
+	return running
+}

@@ -49,12 +49,10 @@ func Main(p Process) int {
   git diff | goppi -p "Review this"
   goppi -p "Now update the docs" --continue`,
 		Args:          cobra.ArbitraryArgs,
-		Version:       version.Number,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		RunE:          func(cmd *cobra.Command, args []string) error { return run(cmd.Context(), p, &f, args) },
 	}
-	root.SetVersionTemplate("{{.Version}} (goppi)\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
@@ -81,6 +79,11 @@ func Main(p Process) int {
 }
 
 func run(ctx context.Context, p Process, f *flags, args []string) error {
+	// Not cobra's own flag: its template makes the linker keep every method of every type.
+	if f.version {
+		_, err := fmt.Fprintln(p.Stdout, version.Number, "(goppi)")
+		return err
+	}
 	if !f.print && isTerminal(p.Stdin) && isTerminal(p.Stdout) {
 		return errors.New(`goppi has no interactive mode; give it a task with -p, as in: goppi -p "explain this project"`)
 	}

@@ -10,17 +10,17 @@ import (
 type flags struct {
 	set *pflag.FlagSet
 
-	print, verbose         bool
-	outputFormat, schema   string
-	maxTurns               int
-	maxBudget              float64
-	model, effort          string
-	fallbacks              []string
-	settings               string
-	mode                   string
-	skipPermissions        bool
-	allowed, denied, tools []string
-	addDirs                []string
+	print, verbose, version bool
+	outputFormat, schema    string
+	maxTurns                int
+	maxBudget               float64
+	model, effort           string
+	fallbacks               []string
+	settings                string
+	mode                    string
+	skipPermissions         bool
+	allowed, denied, tools  []string
+	addDirs                 []string
 
 	continueLatest, fork, unsaved bool
 	resume, sessionID, name       string
@@ -62,6 +62,7 @@ func (f *flags) declare(set *pflag.FlagSet) {
 	set.String("system-prompt-file", "", "the same, from a `file`")
 	set.String("append-system-prompt", "", "add this `text` to the system prompt")
 	set.String("append-system-prompt-file", "", "the same, from a `file`")
+	set.BoolVarP(&f.version, "version", "v", false, "print the version")
 }
 
 // spread rewrites "--allowedTools Bash Grep" as the flag twice, since pflag

@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -42,69 +41,39 @@ type process struct {
 	stopped atomic.Pointer[string] // why goppi ended it
 }
 
-// start runs command in dir. The shell reads its script from a pipe, which
-// holds it back until its start is on record, sets no limit on a command's
-// length, and keeps "pkill -f" from matching the shell itself.
+// start runs command in dir. The shell reads it from a pipe, which holds it
+// back until its start is on record, sets no limit on its length, and keeps
+// "pkill -f" from matching the shell itself.
 func (s *Shell) start(command, dir string) (*process, error) {
-	var pipes [3]struct{ r, w *os.File }
-	var err error
-	for i := range pipes {
-		var pipeErr error
-		pipes[i].r, pipes[i].w, pipeErr = os.Pipe()
-		err = errors.Join(err, pipeErr)
-	}
-	script, output, report := pipes[0], pipes[1], pipes[2]
-	cmd := exec.Command(s.program, s.flags()...)
-	cmd.Dir, cmd.Env = dir, append(s.environ[:len(s.environ):len(s.environ)], "PWD="+dir)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = script.r, output.w, output.w
-	cmd.ExtraFiles = append(make([]*os.File, reportFD-3), report.w)
-	proc.Detach(cmd)
-	if err == nil {
-		err = cmd.Start()
-	}
-	closeAll(script.r, output.w, report.w)
+	idle, err := s.takeIdle()
 	if err != nil {
-		closeAll(script.w, output.r, report.r)
-		return nil, fmt.Errorf("cannot start %s: %w", s.program, err)
+		return nil, err
 	}
-
+	if err := s.Starting(idle.family, command); err != nil {
+		idle.dismiss()
+		return nil, err
+	}
 	p := &process{
-		family: proc.FamilyOf(cmd.Process.Pid), output: s.Outputs.NewSpool(), pipe: output.r,
+		family: idle.family, output: s.Outputs.NewSpool(), pipe: idle.output,
 		done: make(chan struct{}), drained: make(chan struct{}),
 	}
 	s.mu.Lock()
 	s.live[p] = struct{}{}
 	s.mu.Unlock()
-	s.watchers.Go(func() { s.watch(p, cmd, report.r) })
-	if err := s.Starting(p.family, command); err != nil {
-		closeAll(script.w)
-		<-p.done
-		return nil, err
-	}
+	s.watchers.Go(func() { s.watch(p, idle.cmd, idle.report) })
 	s.watchers.Go(func() {
-		_, _ = io.WriteString(script.w, s.script(command)) // a shell that died says why itself
-		closeAll(script.w)
+		_, _ = io.WriteString(idle.script, script(command, dir)) // a shell that died says why itself
+		closeAll(idle.script)
 	})
 	return p, nil
 }
 
-func closeAll(files ...*os.File) {
-	for _, f := range files {
-		_ = f.Close() // a pipe has nothing to flush
-	}
-}
-
 // script wraps a command. It is one compound command, so a script that a crash
 // cut short is a syntax error and runs nothing.
-func (s *Shell) script(command string) string {
-	restore := ""
-	if s.snapshot != "" {
-		restore = ". " + quote(s.snapshot) + " >/dev/null 2>&1; "
-	}
+func script(command, dir string) string {
 	// The trap covers "exit"; the plain report covers a command with its own trap.
-	report := fmt.Sprintf(`{ { builtin pwd -P || builtin echo "$PWD"; } >&%d; } 2>/dev/null`, reportFD)
-	return "{ exec </dev/null; " + restore + "trap " + quote(report) + " EXIT; eval " + quote(command) +
-		"; { __goppi_status=$?; set +x; } 2>/dev/null; " + report + "; exit $__goppi_status; }\n"
+	return "{ exec </dev/null; builtin cd " + quote(dir) + " >/dev/null || exit; OLDPWD=$PWD; trap __goppi_report EXIT; eval " + quote(command) +
+		"; { __goppi_status=$?; set +x; __goppi_report; } 2>/dev/null; exit $__goppi_status; }\n"
 }
 
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }

@@ -51,6 +51,7 @@ type Shell struct {
 	environ  []string
 
 	mu       sync.Mutex
+	spare    *spare
 	live     map[*process]struct{}
 	tasks    map[string]*task
 	watchers sync.WaitGroup
@@ -77,6 +78,7 @@ func (s *Shell) Close(grace time.Duration) {
 	live := slices.Collect(maps.Keys(s.live))
 	s.mu.Unlock()
 	var ending sync.WaitGroup
+	ending.Go(s.dismissSpare)
 	for _, p := range live {
 		ending.Go(func() { s.end(p, "was stopped because the session ended", grace) })
 	}
