@@ -4,9 +4,10 @@ package permission
 
 // Effects is what one tool call is about to do. Paths are absolute.
 type Effects struct {
-	Reads   []string // files, or folders that are searched
-	Writes  []string
-	Command string // a shell command
+	Reads     []string // files, or folders that are searched
+	Writes    []string
+	Command   string // a shell command
+	Sandboxed bool   // the command will run confined
 	// ReadOnly calls change nothing, so they may run side by side and early.
 	ReadOnly bool
 }
