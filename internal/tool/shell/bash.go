@@ -26,6 +26,7 @@ type bashInput struct {
 	Timeout     float64 `json:"timeout"`
 	Description string  `json:"description"`
 	Background  bool    `json:"run_in_background"`
+	OptOut      bool    `json:"dangerouslyDisableSandbox"`
 }
 
 // limit returns the time that the call asks for, within bounds.
@@ -56,36 +57,54 @@ func (s *Shell) Bash() *tool.Tool {
 		Schema: fmt.Sprintf(`{"type":"object","properties":{"command":{"type":"string"},
 			"timeout":{"type":"number","description":"Milliseconds; default %d, at most %d"},
 			"description":{"type":"string","description":"What it does, in a few words, for the user"},
-			"run_in_background":{"type":"boolean"}},"required":["command"],"additionalProperties":false}`,
+			"run_in_background":{"type":"boolean"},
+			"dangerouslyDisableSandbox":{"type":"boolean","description":"Only after the sandbox has blocked the command"}},
+			"required":["command"],"additionalProperties":false}`,
 			s.timeout.Milliseconds(), s.maxTimeout.Milliseconds()),
 		Uncapped: true,
 		Chained:  true,
-		Prepare: tool.Typed(func(in bashInput) (tool.Action, error) {
-			if text.Blank(in.Command) || strings.Contains(in.Command, "\x00") {
-				return tool.Action{}, errors.New("the command is empty, or holds a NUL character")
-			}
-			return tool.Action{
-				Effects: permission.Effects{Command: in.Command},
-				Run:     func(ctx context.Context) (tool.Result, error) { return s.run(ctx, in) },
-			}, nil
-		}),
+		Prepare:  tool.Typed(s.prepare),
 	}
 }
 
-func (s *Shell) run(ctx context.Context, in bashInput) (tool.Result, error) {
-	if err := s.prepare(ctx); err != nil {
-		return tool.Result{}, err
+func (s *Shell) prepare(in bashInput) (tool.Action, error) {
+	if text.Blank(in.Command) || strings.Contains(in.Command, "\x00") {
+		return tool.Action{}, errors.New("the command is empty, or holds a NUL character")
 	}
+	if err := s.admit(); err != nil {
+		return tool.Action{}, err
+	}
+	defer s.calls.Done()
+	effects, dir := permission.Effects{Command: in.Command}, s.Workspace.Cwd()
+	if s.Inspect != nil {
+		effects = s.Inspect(in.Command, dir, in.OptOut)
+	}
+	// A call that starts a task, or that moves the shell out of a deleted
+	// folder, cannot be thrown away unseen.
+	effects.ReadOnly = effects.ReadOnly && !in.Background && exists(dir)
+	return tool.Action{Effects: effects, Run: s.call(func(ctx context.Context) (tool.Result, error) {
+		return s.run(ctx, in, effects)
+	})}, nil
+}
+
+func (s *Shell) run(ctx context.Context, in bashInput, effects permission.Effects) (tool.Result, error) {
 	dir := s.Workspace.Cwd()
-	if _, err := os.Stat(dir); err != nil {
+	switch {
+	case exists(dir):
+	case effects.ReadOnly:
+		return tool.Result{}, fmt.Errorf("not run: the shell's folder, %s, is gone", dir)
+	default:
 		// The command was meant for that folder, and could do harm in another.
 		return tool.Result{}, fmt.Errorf("not run: the shell's folder, %s, is gone. The shell is now in %s; run the command again if it suits that", dir, s.retreat())
 	}
-	mayBackground := !s.Env.On("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
+	mayBackground := !s.Env().On("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
 	if in.Background && !mayBackground {
 		return tool.Result{}, errors.New("background tasks are turned off")
 	}
-	p, err := s.start(in.Command, dir)
+	if s.Sandbox != nil && !effects.Sandboxed && !effects.ReadOnly {
+		defer s.Sandbox.Excuse()()
+	}
+	p, err := s.start(ctx, in.Command, dir, effects.Sandboxed)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -105,10 +124,10 @@ func (s *Shell) run(ctx context.Context, in bashInput) (tool.Result, error) {
 	}
 	<-p.done
 	p.output.Close()
-	return s.result(p, in.Command), nil
+	return s.result(p, in.Command, !effects.ReadOnly), nil
 }
 
-func (s *Shell) result(p *process, command string) tool.Result {
+func (s *Shell) result(p *process, command string, mayMove bool) tool.Result {
 	data := bashData{Stdout: text.Clean(strings.TrimRight(p.output.String(), "\n"))}
 	data.SavedPath, data.SavedSize = p.output.Saved()
 	lines, failed := []string{data.Stdout}, true
@@ -124,7 +143,12 @@ func (s *Shell) result(p *process, command string) tool.Result {
 	default:
 		lines = []string{fmt.Sprintf("Exit code %d", p.status), data.Stdout}
 	}
-	lines = append(lines, s.follow(p.cwd))
+	if !data.Interrupted {
+		lines = append(lines, p.sandboxNews(failed))
+	}
+	if mayMove {
+		lines = append(lines, s.follow(p.cwd))
+	}
 	result := tool.Textf("%s", strings.Join(slices.DeleteFunc(lines, text.Blank), "\n"))
 	result.IsError, result.Data = failed, data
 	return result
@@ -133,11 +157,10 @@ func (s *Shell) result(p *process, command string) tool.Result {
 // follow moves to the folder that a command ended in, or says why it does not.
 func (s *Shell) follow(dir string) (note string) {
 	dir = cmp.Or(dir, s.Workspace.Cwd())
-	_, err := os.Stat(dir)
 	switch {
-	case err != nil:
+	case !exists(dir) && (dir == s.Workspace.Cwd() || s.Inside(dir)): // others may exist only in the sandbox
 		return "The shell's folder is gone; it is now in " + s.retreat()
-	case dir == s.Workspace.Cwd(), s.Env.On("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"):
+	case dir == s.Workspace.Cwd(), s.Env().On("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"):
 	case s.Inside(dir):
 		s.Workspace.SetCwd(dir)
 	default:
@@ -149,11 +172,16 @@ func (s *Shell) follow(dir string) (note string) {
 // retreat moves to the project's root or, if that is gone too, to the home folder.
 func (s *Shell) retreat() string {
 	dir := s.Workspace.Root
-	if _, err := os.Stat(dir); err != nil {
+	if !exists(dir) {
 		dir = s.Workspace.Home
 	}
 	s.Workspace.SetCwd(dir)
 	return dir
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // answersNo reports whether status 1 from command means "no" and not "failed".

@@ -1,17 +1,17 @@
 package shell
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"goppi/internal/base/proc"
+	"goppi/internal/guard/sandbox"
 	"goppi/internal/tool"
 )
 
@@ -29,6 +29,7 @@ const (
 type process struct {
 	family proc.Family
 	output *tool.Spool
+	cell   *sandbox.Cell // nil outside the sandbox
 	// done is closed when the shell has exited and its output is in. The next
 	// three fields are set by then.
 	done    chan struct{}
@@ -44,25 +45,47 @@ type process struct {
 // start runs command in dir. The shell reads it from a pipe, which holds it
 // back until its start is on record, sets no limit on its length, and keeps
 // "pkill -f" from matching the shell itself.
-func (s *Shell) start(command, dir string) (*process, error) {
-	idle, err := s.takeIdle()
+func (s *Shell) start(ctx context.Context, command, dir string, confined bool) (p *process, err error) {
+	var k kind
+	if k.setup, err = s.setUp(ctx); err != nil {
+		return nil, err
+	}
+	var preamble string
+	if info, err := os.Stat(s.EnvFile); err == nil && info.Size() > 0 {
+		preamble = ". " + quote(s.EnvFile) + "; "
+	}
+	if confined {
+		if k.cell, err = s.enterSandbox(ctx); err != nil {
+			return nil, err
+		}
+		defer func() {
+			if p == nil {
+				k.cell.Leave()
+			}
+		}()
+		preamble += unset(k.cell.SecretVars())
+	}
+	idle, err := s.takeIdle(k)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Starting(idle.family, command); err != nil {
+	if err = ctx.Err(); err == nil {
+		err = s.Starting(idle.Family, command)
+	}
+	if err != nil {
 		idle.dismiss()
 		return nil, err
 	}
-	p := &process{
-		family: idle.family, output: s.Outputs.NewSpool(), pipe: idle.output,
+	p = &process{
+		family: idle.Family, cell: k.cell, output: s.Outputs.NewSpool(), pipe: idle.output,
 		done: make(chan struct{}), drained: make(chan struct{}),
 	}
 	s.mu.Lock()
 	s.live[p] = struct{}{}
 	s.mu.Unlock()
-	s.watchers.Go(func() { s.watch(p, idle.cmd, idle.report) })
+	s.watchers.Go(func() { s.watch(p, idle.Wait, idle.report) })
 	s.watchers.Go(func() {
-		_, _ = io.WriteString(idle.script, script(command, dir)) // a shell that died says why itself
+		_, _ = io.WriteString(idle.script, script(preamble, command, dir)) // a shell that died says why itself
 		closeAll(idle.script)
 	})
 	return p, nil
@@ -70,23 +93,19 @@ func (s *Shell) start(command, dir string) (*process, error) {
 
 // script wraps a command. It is one compound command, so a script that a crash
 // cut short is a syntax error and runs nothing.
-func script(command, dir string) string {
+func script(preamble, command, dir string) string {
 	// The trap covers "exit"; the plain report covers a command with its own trap.
-	return "{ exec </dev/null; builtin cd " + quote(dir) + " >/dev/null || exit; OLDPWD=$PWD; trap __goppi_report EXIT; eval " + quote(command) +
-		"; { __goppi_status=$?; set +x; __goppi_report; } 2>/dev/null; exit $__goppi_status; }\n"
+	return "{ exec </dev/null; builtin cd " + quote(dir) + " >/dev/null || exit; OLDPWD=$PWD; " + preamble +
+		"trap __goppi_report EXIT; eval " + quote(command) + "; { __goppi_status=$?; set +x; __goppi_report; } 2>/dev/null; exit $__goppi_status; }\n"
 }
 
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // watch follows a process from its start until its shell has exited. Waiting
 // for the end of the output instead would hang on "server &".
-func (s *Shell) watch(p *process, cmd *exec.Cmd, report *os.File) {
+func (s *Shell) watch(p *process, wait func() int, report *os.File) {
 	s.watchers.Go(func() { s.collect(p) })
-	_ = cmd.Wait() // the status is read below
-	p.status = cmd.ProcessState.ExitCode()
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		p.status = 128 + int(status.Signal())
-	}
+	p.status = wait()
 	deadline := time.Now().Add(drainTime)
 	_ = report.SetReadDeadline(deadline)
 	reported, err := io.ReadAll(io.LimitReader(report, 64<<10))
@@ -103,6 +122,9 @@ func (s *Shell) watch(p *process, cmd *exec.Cmd, report *os.File) {
 	}
 	if !p.lingers {
 		s.forget(p)
+	}
+	if p.cell != nil {
+		p.cell.Leave()
 	}
 	close(p.done)
 }

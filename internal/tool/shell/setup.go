@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,35 +39,51 @@ func Program(vars env.Vars) (string, error) {
 	return "", errors.New("neither bash nor zsh is installed; install one, or set CLAUDE_CODE_SHELL to its path")
 }
 
-func (s *Shell) isZsh() bool { return strings.HasPrefix(filepath.Base(s.program), "zsh") }
+// A setup is what shells start with, for one state of the session's environment.
+type setup struct {
+	source   env.Vars // as Config.Env gave it
+	vars     env.Vars
+	program  string
+	snapshot string // a file that restores the user's aliases and functions
+}
 
-func (s *Shell) flags() []string {
-	if s.isZsh() {
+func (u *setup) isZsh() bool { return strings.HasPrefix(filepath.Base(u.program), "zsh") }
+
+func (u *setup) flags() []string {
+	if u.isZsh() {
 		// As in bash, a glob that matches nothing is passed on, and "==" is a word.
 		return []string{"-f", "+o", "nomatch", "+o", "equals", "-s"}
 	}
 	return []string{"--norc", "-s"}
 }
 
-// prepare finds the shell and reads the user's start-up file, the first time.
-func (s *Shell) prepare(ctx context.Context) (err error) {
-	s.setUp.Lock()
-	defer s.setUp.Unlock()
-	if s.environ != nil {
-		return nil
+// setUp finds the shell and reads the user's start-up file: the first time,
+// and when the environment has changed.
+func (s *Shell) setUp(ctx context.Context) (*setup, error) {
+	select {
+	case s.settingUp <- struct{}{}:
+		defer func() { <-s.settingUp }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	if s.program, err = Program(s.Env); err != nil {
-		return err
+	source := s.Env()
+	if n := len(s.setups); n > 0 && maps.Equal(s.setups[n-1].source, source) {
+		return s.setups[n-1], nil
+	}
+	program, err := Program(source)
+	if err != nil {
+		return nil, err
 	}
 	// Whatever would wait for a person gives up, or goes on, at once.
-	vars := s.Env.With(env.Vars{
+	vars := source.With(env.Vars{
 		"EDITOR": "true", "VISUAL": "true", "GIT_EDITOR": "true", "GIT_SEQUENCE_EDITOR": "true",
 		"PAGER": "cat", "GIT_PAGER": "cat", "MANPAGER": "cat",
 		"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never", "DEBIAN_FRONTEND": "noninteractive",
 	})
-	path, definitions := s.capture(ctx, vars)
+	u := &setup{source: source, vars: vars, program: program}
+	path, definitions := u.capture(ctx, s.Workspace.Home)
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 	// The inherited PATH stays in front: it may hold an activated environment.
 	folders := filepath.SplitList(vars["PATH"])
@@ -76,17 +93,25 @@ func (s *Shell) prepare(ctx context.Context) (err error) {
 			vars["PATH"] = strings.Join(folders, string(filepath.ListSeparator))
 		}
 	}
-	s.environ = vars.List()
+	u.snapshot = s.saveSnapshot(definitions)
+	s.setups = append(s.setups, u)
+	return u, nil
+}
+
+// saveSnapshot returns "" if it cannot: commands work without one.
+func (s *Shell) saveSnapshot(definitions string) string {
 	if definitions == "" {
-		return nil
+		return ""
 	}
-	if file, err := s.Outputs.Create("shell-*.sh"); err == nil { // commands work without it
-		_, err := file.WriteString(definitions)
-		if s.snapshot = file.Name(); errors.Join(err, file.Close()) != nil {
-			_, s.snapshot = os.Remove(file.Name()), ""
-		}
+	file, err := s.Outputs.Create("shell-*.sh")
+	if err != nil {
+		return ""
 	}
-	return nil
+	if _, err := file.WriteString(definitions); errors.Join(err, file.Close()) != nil {
+		_ = os.Remove(file.Name())
+		return ""
+	}
+	return file.Name()
 }
 
 // The scripts print a NUL, the PATH, a NUL, and commands that restore the
@@ -105,18 +130,18 @@ builtin alias -L; builtin printf '\0'`
 )
 
 // capture runs the user's start-up file once, so that no command pays for it.
-func (s *Shell) capture(ctx context.Context, vars env.Vars) (path, definitions string) {
-	startUp, script := filepath.Join(s.Workspace.Home, ".bashrc"), bashCapture
-	if s.isZsh() {
-		startUp, script = filepath.Join(cmp.Or(vars["ZDOTDIR"], s.Workspace.Home), ".zshrc"), zshCapture
+func (u *setup) capture(ctx context.Context, home string) (path, definitions string) {
+	startUp, script := filepath.Join(home, ".bashrc"), bashCapture
+	if u.isZsh() {
+		startUp, script = filepath.Join(cmp.Or(u.vars["ZDOTDIR"], home), ".zshrc"), zshCapture
 	}
 	if _, err := os.Stat(startUp); err != nil {
 		return "", ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, snapshotTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, s.program, "-i", "-c", script)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = s.Workspace.Home, vars.List(), drainTime
+	cmd := exec.CommandContext(ctx, u.program, "-i", "-c", script)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = home, u.vars.List(), drainTime
 	cmd.Cancel = func() error {
 		proc.FamilyOf(cmd.Process.Pid).End(0)
 		return nil

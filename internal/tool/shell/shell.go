@@ -4,6 +4,7 @@ package shell
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"os"
@@ -13,6 +14,8 @@ import (
 
 	"goppi/internal/base/env"
 	"goppi/internal/base/proc"
+	"goppi/internal/guard/permission"
+	"goppi/internal/guard/sandbox"
 	"goppi/internal/tool"
 )
 
@@ -26,9 +29,16 @@ const (
 type Config struct {
 	Workspace *tool.Workspace
 	Outputs   *tool.Outputs
-	Env       env.Vars // already without goppi's credentials
+	// Env returns the environment of the next command, already without goppi's credentials.
+	Env func() env.Vars
+	// EnvFile is sourced before each command, if there is anything in it.
+	EnvFile string
 	// Inside reports whether the shell may stay in a folder.
 	Inside func(dir string) bool
+	// Inspect returns the effects of a command in dir, among them whether it
+	// runs in Sandbox. optOut is the model's request that it does not.
+	Inspect func(command, dir string, optOut bool) permission.Effects
+	Sandbox *sandbox.Sandbox
 
 	// Starting records a command's processes before it runs, so that they can be
 	// found after a crash. If it fails, the command does not run.
@@ -45,10 +55,12 @@ type Shell struct {
 	timeout, maxTimeout time.Duration
 	outputCap           int // in megabytes
 
-	setUp    sync.Mutex
-	program  string
-	snapshot string // a file that restores the user's aliases and functions
-	environ  []string
+	open  context.Context // done once Close is called
+	close context.CancelFunc
+	calls sync.WaitGroup
+
+	settingUp chan struct{} // a lock on setups that an interrupt need not wait for
+	setups    []*setup      // the last is current
 
 	mu       sync.Mutex
 	spare    *spare
@@ -61,19 +73,53 @@ type Shell struct {
 func New(c Config) (*Shell, error) {
 	s := &Shell{
 		Config: c, timeout: 2 * time.Minute, maxTimeout: 10 * time.Minute, outputCap: 256,
-		live: map[*process]struct{}{}, tasks: map[string]*task{},
+		live: map[*process]struct{}{}, tasks: map[string]*task{}, settingUp: make(chan struct{}, 1),
 	}
+	s.open, s.close = context.WithCancel(context.Background())
+	vars := c.Env()
 	err := errors.Join(
-		c.Env.Millis("BASH_DEFAULT_TIMEOUT_MS", &s.timeout),
-		c.Env.Millis("BASH_MAX_TIMEOUT_MS", &s.maxTimeout),
-		c.Env.Count("GOPPI_MAX_COMMAND_OUTPUT_MB", &s.outputCap),
+		vars.Millis("BASH_DEFAULT_TIMEOUT_MS", &s.timeout),
+		vars.Millis("BASH_MAX_TIMEOUT_MS", &s.maxTimeout),
+		vars.Count("GOPPI_MAX_COMMAND_OUTPUT_MB", &s.outputCap),
 	)
 	s.maxTimeout, s.outputCap = max(s.maxTimeout, s.timeout), cmp.Or(s.outputCap, 1)
 	return s, err
 }
 
-// Close ends every command that still runs. No tool may be running.
+type runFunc = func(context.Context) (tool.Result, error)
+
+// call makes run a call that Close interrupts and waits for.
+func (s *Shell) call(run runFunc) runFunc {
+	return func(ctx context.Context) (tool.Result, error) {
+		if err := s.admit(); err != nil {
+			return tool.Result{}, err
+		}
+		defer s.calls.Done()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.open, cancel)()
+		return run(ctx)
+	}
+}
+
+// admit adds one to calls, unless the shell is closed.
+func (s *Shell) admit() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open.Err() != nil {
+		return errors.New("not run: the session has ended")
+	}
+	s.calls.Add(1)
+	return nil
+}
+
+// Close ends every command that still runs. Once it has returned, no command
+// starts and no callback is called. The sandbox is the caller's to close next.
 func (s *Shell) Close(grace time.Duration) {
+	s.mu.Lock()
+	s.close()
+	s.mu.Unlock()
+	s.calls.Wait()
 	s.mu.Lock()
 	live := slices.Collect(maps.Keys(s.live))
 	s.mu.Unlock()
@@ -84,9 +130,9 @@ func (s *Shell) Close(grace time.Duration) {
 	}
 	ending.Wait()
 	s.watchers.Wait()
-	if s.snapshot != "" {
-		_ = os.Remove(s.snapshot) // it is only clutter by now
-		_ = os.Remove(s.Outputs.Dir)
+	for _, setup := range s.setups {
+		_ = os.Remove(setup.snapshot) // it is only clutter by now
+		_ = os.Remove(s.Outputs.Dir)  // if it is empty
 	}
 }
 

@@ -92,6 +92,9 @@ func (s *Shell) await(p *process, t Task, limit time.Duration) {
 		t.Status = Failed
 	}
 	t.Summary = fmt.Sprintf("Background task %s (%s) %s.", t.ID, t.Description, ending)
+	if t.Status != Stopped {
+		t.Summary = strings.TrimSpace(t.Summary + " " + p.sandboxNews(t.Status == Failed))
+	}
 	s.Changed(t)
 	<-p.drained // what it left running may still write
 	p.output.Close()
@@ -109,9 +112,9 @@ func (s *Shell) TaskStop() *tool.Tool {
 		Schema:      `{"type":"object","properties":{"task_id":{"type":"string"},"shell_id":{"type":"string","description":"Old name of task_id"}},"additionalProperties":false}`,
 		Deferred:    true,
 		Prepare: tool.Typed(func(in input) (tool.Action, error) {
-			return tool.Action{Run: func(ctx context.Context) (tool.Result, error) {
+			return tool.Action{Run: s.call(func(ctx context.Context) (tool.Result, error) {
 				return s.stopTask(ctx, cmp.Or(in.TaskID, in.ShellID))
-			}}, nil
+			})}, nil
 		}),
 	}
 }
