@@ -28,6 +28,9 @@ func Parse(file string) (Fields, string, error) {
 	key, start, end := "", 0, 0
 	for line := range strings.Lines(rest) {
 		if isFence(line) {
+			if key == "" && strings.TrimSpace(rest[:end]) != "" {
+				break // a heading between two horizontal rules
+			}
 			return Fields{raw}, rest[end+len(line):], nil
 		}
 		if name, ok := keyOf(line); ok && !runsOn(key, name) {

@@ -45,28 +45,30 @@ func (s *Set) reach(path, resolved, folder string) error {
 	if conceals := s.opts.Conceals; conceals != nil && (conceals(path) || conceals(resolved)) {
 		return errors.New("a deny rule forbids reading it")
 	}
-	// No author wrote what is in .git, and CI systems keep tokens there.
-	project := s.projectOf(folder)
-	inside := realpath.Within(resolved, project) &&
-		!strings.Contains(strings.ToLower(filepath.ToSlash(resolved[len(project):]))+"/", "/.git/")
-	if !inside && !s.opts.Trusted() {
+	if !s.inProject(resolved, folder) && !s.opts.Trusted() {
 		return errors.New("it lies outside the project, which is not trusted")
 	}
 	return nil
 }
 
-// projectOf returns what the instructions in folder may draw on without trust:
-// their repository, or else the working folder. One that takes in the home
-// folder does not count, or a download would be one project with ~/.ssh.
-func (s *Set) projectOf(folder string) string {
-	home, _ := realpath.Of(s.opts.Home)
-	repo, _ := git.Find(folder)
-	for _, project := range []string{repo.Root, s.rootOf(folder)} {
-		if project != "" && !realpath.Within(home, project) {
-			return project
-		}
+// inProject reports whether path belongs to the same project as folder: its
+// repository, or else the working folder, or else folder itself.
+func (s *Set) inProject(path, folder string) bool {
+	home := s.opts.Home
+	if home != "" {
+		home, _ = realpath.Of(home)
 	}
-	return folder
+	repo, _ := git.Find(folder)
+	for _, project := range []string{repo.Root, s.rootOf(folder), folder} {
+		// Where dotfiles are under git, a download would be one project with ~/.ssh.
+		if project == "" || realpath.Within(home, project) {
+			continue
+		}
+		// No author wrote what is in .git, and CI systems keep tokens there.
+		return realpath.Within(path, project) &&
+			!slices.Contains(strings.Split(strings.ToLower(path[len(project):]), string(filepath.Separator)), ".git")
+	}
+	return false
 }
 
 func (s *Set) checkExcludes() {

@@ -58,11 +58,13 @@ func (s *Set) load(path, resolved string, from origin, as format) *source {
 	if src, seen := s.sources[key]; seen || resolved == "" {
 		return src
 	}
-	if len(s.sources) >= maxFiles {
-		s.skip(path, fmt.Errorf("the limit of %d instruction files is reached", maxFiles))
+	s.sources[key] = nil
+	if over := len(s.sources) - maxFiles; over > 0 {
+		if over == 1 {
+			s.report(path, "skipped, like all that follow: at most %d instruction files are read", maxFiles)
+		}
 		return nil
 	}
-	s.sources[key] = nil
 	content, err := s.read(resolved)
 	if err != nil {
 		s.skip(path, err)
