@@ -57,6 +57,6 @@ func looksConfined(output string) bool {
 	return slices.ContainsFunc([]string{
 		"read-only file system", "erofs", "permission denied", "eacces", "operation not permitted", "resource busy", "ebusy",
 		"network is unreachable", "enetunreach", "could not resolve", "name resolution", "eai_again", "no such host",
-		"docker.sock", "connect to bus", "authentication agent", "gpg failed",
+		"docker.sock", "connect to bus", "authentication agent", "gpg failed", "can only add regular files",
 	}, func(sign string) bool { return strings.Contains(output, sign) })
 }
