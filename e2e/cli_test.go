@@ -78,7 +78,7 @@ func TestStructuredOutput(t *testing.T) {
 
 func TestPipedInput(t *testing.T) {
 	w := newWorld(t, always(done))
-	for input, ending := range map[string]string{"piped\n": "ask\n\npiped\n", "\xff\xfeh\x00i\x00": "ask\n\nhi", "\uFEFFhi": "ask\n\nhi", "": ">\nask"} {
+	for input, ending := range map[string]string{"piped\n": "ask\npiped\n", "\xff\xfeh\x00i\x00": "ask\nhi", "\uFEFFhi": "ask\nhi", "": ">\nask"} {
 		w.stdin = strings.NewReader(input)
 		w.ok("-p", "ask")
 		equal(t, strings.HasSuffix(w.lastRequest().Last().Text, ending), true)

@@ -144,9 +144,14 @@ func (l *lifeline) await(what string, block func()) {
 		block()
 		close(returned)
 	}()
+	await(l.t, what, returned)
+}
+
+func await(t *testing.T, what string, event <-chan struct{}) {
+	t.Helper()
 	select {
-	case <-returned:
+	case <-event:
 	case <-time.After(hangLimit):
-		l.t.Errorf("%s never came", what)
+		t.Errorf("%s never came", what)
 	}
 }

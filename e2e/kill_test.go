@@ -45,7 +45,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		w.killedJob(model, nil)
 		span := time.Since(began) // kills fall anywhere in a run, whatever the machine's speed
 		for kills := 0; kills < killsPerProtocol && !t.Failed(); {
-			kills += w.killedJob(model, func() time.Duration { return time.Duration(random.Int64N(int64(span / 2))) })
+			kills += w.killedJob(model, func() time.Duration { return time.Duration(random.Int64N(int64(span))) })
 		}
 	})
 }
@@ -53,7 +53,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 // killedJob runs one job to its end, checks it, and returns the number of kills.
 func (w *world) killedJob(model string, moment func() time.Duration) (kills int) {
 	const steps, maxKills, fileSize = 6, 8, 10000
-	w.sh("rm -rf ledger file* ~/.local")
+	w.sh("rm -rf ledger file* .goppi* ~/.local")
 	line := w.lifeline()
 	var answers atomic.Int32
 	w.serve(func(r *mt.Request) mt.Reply {
@@ -101,7 +101,8 @@ func (w *world) killedJob(model string, moment func() time.Duration) (kills int)
 	for name := range strings.FieldsSeq(w.read("ledger")) {
 		runs[name]++
 	}
-	for name := range strings.FieldsSeq(w.sh("ls")) {
+	for name := range strings.FieldsSeq(w.sh("ls -A")) {
+		wantNot(w.t, name, ".goppi")
 		if name, ok := strings.CutPrefix(name, "file"); ok {
 			runs[name+"w"]++
 			equal(w.t, len(w.read("file"+name)), fileSize)

@@ -139,7 +139,7 @@ func TestInterruptDuringTheStream(t *testing.T) {
 			Thinking: "Hmm.", Calls: []mt.Call{bash("touch ran")}, Break: mt.Stall, AfterCall: func(int) { close(streaming) },
 		}, done)
 		r := w.start("-p", "go", "--model", model, "--dangerously-skip-permissions")
-		<-streaming
+		await(t, "the request", streaming)
 		must(t, r.Process.Signal(os.Interrupt))
 		r.wait().wantCode(1)
 		w.work("--continue")
@@ -167,7 +167,7 @@ func TestToolSearch(t *testing.T) {
 			w := replying(t,
 				calls(call("TaskStop", object{"task_id": "none"})),
 				calls(call("ToolSearch", object{"query": "stop background"})),
-				calls(bash("true")), done, done,
+				calls(bash("true")), done, done, done,
 			)
 			w.work("--model", model)
 			w.work("--continue")
@@ -180,6 +180,8 @@ func TestToolSearch(t *testing.T) {
 				equal(t, w.results()[1].Loaded, []string{"TaskStop"})
 				w.wantGrowth()
 			}
+			w.work("--continue", "--tools", "")
+			equal(t, toolNames(w.lastRequest()), nil)
 		})
 	}
 }
@@ -199,5 +201,16 @@ func TestTheCacheHoldsOverManyParallelCalls(t *testing.T) {
 		before := requests[i-1].Usage
 		equal(t, requests[i].Usage.CacheRead, before.Input+before.CacheRead+before.CacheWrite)
 		equal(t, requests[i].Usage.Input, 0)
+	}
+}
+
+func TestAReadThatShowedLessThanWasAskedDoesNotAllowAWrite(t *testing.T) {
+	past := call("Read", object{"file_path": "big", "offset": 99999})
+	w := replying(t, calls(read("big"), past, write("big", "gone")), done)
+	w.write("big", strings.Repeat("a line of some length\n", 20000))
+	w.work("--model", "ollama/qwen")
+	want(t, w.results()[2].Text, "Read it first")
+	if size := len(w.results()[0].Text); size > 40000 {
+		t.Errorf("one read took %d bytes of a window of 32K tokens", size)
 	}
 }

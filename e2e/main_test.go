@@ -34,7 +34,8 @@ func TestMain(m *testing.M) {
 
 // build gives goppi the race detector whenever the tests have it.
 func build() error {
-	args := []string{"build", "-o", binary}
+	// Managed settings come from each test's own home folder, and not from this machine.
+	args := []string{"build", "-o", binary, "-ldflags=-X goppi/internal/config/settings.managedFolder=~/managed"}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}

@@ -228,18 +228,29 @@ func TestOllamaGetsAWindowAndNeverACutPrompt(t *testing.T) {
 	w := newWorld(t, always(done))
 	w.refusalsExpected = true
 	long := strings.Repeat("word ", 9000)
-	w.ok("-p", long, "--model", "ollama/qwen")
-	want(t, string(w.lastRequest().Body), `"num_ctx":32768`)
+	w.ok("-p", long, "--model", "ollama/qwen", "--settings", `{"goppi":{"models":{"ollama/*":{"body":{"options":{"temperature":0.6}}}}}}`)
+	want(t, string(w.lastRequest().Body), `"num_ctx":32768`, `"temperature":0.6`)
 	want(t, userText(w.lastRequest()), long)
 	w.env["OLLAMA_CONTEXT_LENGTH"] = "4096"
 	want(t, w.run("-p", long, "--model", "ollama/qwen").wantCode(1).stdout, "larger window")
 }
 
 func TestAPromptCutInSilenceIsNoticed(t *testing.T) {
-	cut := calls(bash("touch ran"))
-	cut.Usage = &mt.Usage{Input: 4096, Output: 5}
-	w := replying(t, cut)
-	out := w.run("-p", strings.Repeat("word ", 9000), "--model", "openai/unlisted", "--dangerously-skip-permissions").wantCode(1)
-	want(t, out.stdout, "read only 4096 tokens")
-	equal(t, w.exists("ran"), false)
+	source := strings.Repeat("\tif err := run(ctx, name); err != nil {\n", 750)
+	for counted, noticed := range map[int]bool{3900: true, 4096: true, 7000: false} {
+		t.Run(fmt.Sprint(counted), func(t *testing.T) {
+			reply := calls(bash("touch ran"))
+			reply.Usage = &mt.Usage{Input: counted, Output: 5}
+			w := replying(t, reply, done)
+			out := w.run("-p", source, "--model", "openai/unlisted", "--dangerously-skip-permissions")
+			equal(t, []bool{strings.Contains(out.stdout, "has cut the prompt"), w.exists("ran")}, []bool{noticed, !noticed})
+		})
+	}
+}
+
+func TestAModelInClaudesSettingsYieldsWhenThereIsNoKeyForIt(t *testing.T) {
+	w := newWorld(t, always(done), mt.Models("local"))
+	w.only("OLLAMA_HOST")
+	w.write("~/.claude/settings.json", `{"model": "opus"}`)
+	want(t, w.ok("-p", "go").stderr, "opus needs a key", "ollama/local")
 }

@@ -134,7 +134,7 @@ func TestTheUsersOutputLimitHoldsAndACutCallDoesNotRun(t *testing.T) {
 }
 
 func TestARefusalRunsNoCall(t *testing.T) {
-	w := replying(t, mt.Reply{Thinking: "No.", Calls: []mt.Call{bash("touch ran")}, Stop: "refusal"}, mt.Reply{Thinking: "Only this."}, done)
+	w := replying(t, mt.Reply{Thinking: "No.", Calls: []mt.Call{bash("touch ran")}, Stop: "refusal"}, mt.Reply{Thinking: "Only this."}, done, done)
 	want(t, w.run("-p", "go", "--dangerously-skip-permissions").wantCode(1).stdout, "declined")
 	w.work("-c")
 	w.work("-c") // nothing empty was stored
@@ -159,6 +159,7 @@ func TestQuirksOfChatServers(t *testing.T) {
 		"one id for both":  {whole(`"index":0,"id":"x",`, a), whole(`"index":1,"id":"x",`, b)},
 		"names repeated":   {whole(`"index":0,"id":"x",`, start), whole(`"index":0,"id":"x",`, endA), whole(`"index":1,"id":"y",`, b)},
 		"placeholder":      {whole(`"index":0,"id":"x",`, `"{}"`), piece(`"index":0,`, a), whole(`"index":1,"id":"y",`, b)},
+		"repeated whole":   {whole(`"index":0,"id":"x",`, start), piece(`"index":0,`, endA), whole(`"index":1,"id":"y",`, b), whole(`"index":0,"id":"x",`, a)},
 		"object arguments": {whole(`"id":"functions.Bash:0",`, `{"command":"echo a"}`), whole(`"id":"`+strings.Repeat("y", 60)+`",`, b)},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -195,4 +196,33 @@ func TestReasoningGoesBackAsItCame(t *testing.T) {
 	)
 	w.work("--model", "openrouter/anthropic/claude-x")
 	want(t, string(w.lastRequest().Body), `"reasoning":"ab"`, `"reasoning_details":[{"index":0,"signature":"s","text":"cd","type":"reasoning.text"}]`, `"cache_control"`)
+}
+
+func TestAResponseThatListsItsCallsAgainRunsThemOnce(t *testing.T) {
+	const item = `{"type":"function_call","id":"fc_1","call_id":"c1","name":"Bash","arguments":"{\"command\":\"echo x >>ledger\"}"}`
+	w := replying(t, mt.Reply{Raw: `data: {"type":"response.output_item.done","item":` + item + "}\n\n" +
+		`data: {"type":"response.completed","response":{"output":[{"type":"web_search_call"},{"type":"reasoning"},` + item + "]}}\n\n"}, done)
+	w.work("--model", "openai-responses/m")
+	equal(t, w.read("ledger"), "x\n")
+}
+
+func TestWhatIsNoAnswerIsNoSuccess(t *testing.T) {
+	const half = `data: {"choices":[{"delta":{"content":[{"type":"text","text":"The fix is"}]}}]}` + "\n\n"
+	for raw, cause := range map[string]string{
+		half + `data: {"object":"error","message":"engine dead","code":500}` + "\n\ndata: [DONE]\n\n": "engine dead",
+		`data: {"detail":"Not authenticated"}` + "\n\n":                                               "Not authenticated",
+		"data: [DONE]\n\n": "empty answer twice",
+	} {
+		t.Run(cause, func(t *testing.T) {
+			w := newWorld(t, always(mt.Reply{Raw: raw}))
+			w.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+			want(t, w.run("-p", "go", "--model", "vllm/m").wantCode(1).stdout, cause)
+		})
+	}
+}
+
+func TestAnEffortThatTheModelRefusesIsLeftOut(t *testing.T) {
+	w := replying(t, failure(400, "Unsupported parameter: 'reasoning.effort'"), done)
+	w.work("--model", "gpt-4o", "--effort", "high")
+	equal(t, []string{w.server.Requests()[0].Effort, w.lastRequest().Effort}, []string{"high", ""})
 }

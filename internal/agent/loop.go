@@ -18,7 +18,7 @@ type Loop struct {
 	Tools    *tool.Pipeline
 
 	// Shape returns the next request.
-	Shape func() (model.Request, error)
+	Shape func(context.Context) (model.Request, error)
 	// Mend changes the history after a failed request and returns nil, or
 	// returns the failure if it cannot.
 	Mend func(failure error) error
@@ -26,7 +26,7 @@ type Loop struct {
 	Answered func(retry.Answer) error
 	Finished func(tool.Outcome) error
 	// GoOn decides, once an answer's calls have results, whether to ask again.
-	GoOn func(*model.Message) (bool, error)
+	GoOn func(context.Context, *model.Message) (bool, error)
 }
 
 // Run works until GoOn says to stop, something fails, or ctx ends. Unless
@@ -40,7 +40,7 @@ func (l *Loop) Run(ctx context.Context) error {
 }
 
 func (l *Loop) step(ctx context.Context) (more bool, err error) {
-	request, err := l.Shape()
+	request, err := l.Shape(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -49,7 +49,7 @@ func (l *Loop) step(ctx context.Context) (more bool, err error) {
 	defer batch.Discard()
 	observer := l.Observer
 	observer.Begin = func() model.Listener {
-		batch.Discard() // the calls of an attempt that failed
+		batch.Restart()
 		listener := l.Observer.Begin()
 		listener.Call = batch.Offer
 		return listener
@@ -76,7 +76,7 @@ func (l *Loop) step(ctx context.Context) (more bool, err error) {
 	if ctx.Err() != nil {
 		return false, context.Cause(ctx)
 	}
-	return l.GoOn(answer.Message)
+	return l.GoOn(ctx, answer.Message)
 }
 
 // keepOnlyText is for an answer that was broken off: its thinking may be

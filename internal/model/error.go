@@ -62,6 +62,17 @@ func FaultOf(err error) Fault {
 	return ""
 }
 
+// Public returns the nearest of the few names that hooks and the SDKs know.
+func (f Fault) Public() string {
+	switch f {
+	case Unauthorized, QuotaSpent, RateLimited, Overloaded, NotFound, ServerError:
+		return string(f)
+	case Invalid, Overflow, BadMedia, BadThinking:
+		return string(Invalid)
+	}
+	return "unknown"
+}
+
 func (f Fault) passing() bool {
 	return f == Unreachable || f == Broken || f == RateLimited || f == Overloaded || f == ServerError
 }
@@ -94,7 +105,7 @@ func classify(status int, said string) Fault {
 	case says("prompt is too long", "input is too long", "context_length_exceeded", "exceeds the context",
 		"maximum context length", "exceeds the available context size", "exceed_context_size", "exceeds the maximum number of tokens"):
 		return Overflow
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, says("authentication_error", "permission_error"):
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, says("authentication_error", "permission_error", "not authenticated"):
 		return Unauthorized
 	case refused && says("bound to a different conversation", "cannot be modified", "signature", "encrypted", "'reasoning' item"),
 		says("item with id 'rs_"):

@@ -103,6 +103,8 @@ type Provider struct {
 	Local bool `json:"local"`
 	// Default is the model to use when none is named.
 	Default string `json:"default"`
+	// Small is the model for side calls, such as the classifier's.
+	Small string `json:"small"`
 	// Prefixes mark the model names that go here without "provider/".
 	Prefixes []string `json:"prefixes"`
 

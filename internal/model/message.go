@@ -85,6 +85,8 @@ type Block struct {
 	Spec *ToolSpec `json:"spec,omitempty"`
 	// Alt stands in for an image or document where the model cannot take one.
 	Alt string `json:"alt,omitempty"`
+	// Pasted marks text that the person passed on and did not write.
+	Pasted bool `json:"pasted,omitzero"`
 }
 
 // A Source is the bytes of an image or a document.
@@ -142,7 +144,7 @@ func (c Content) Plain() Content {
 	plain := slices.Clone(c)
 	for i := range plain {
 		b := &plain[i]
-		b.Native, b.Fault, b.Spec, b.Alt, b.Content = nil, "", nil, "", b.Content.Plain()
+		b.Native, b.Fault, b.Spec, b.Alt, b.Pasted, b.Content = nil, "", nil, "", false, b.Content.Plain()
 	}
 	return plain
 }

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 
 	"goppi/internal/base/codec"
-	"goppi/internal/base/env"
-	"goppi/internal/guard/permission"
+	"goppi/internal/config/settings"
+	"goppi/internal/guard"
 	"goppi/internal/model/provider"
 	"goppi/internal/model/retry"
 	"goppi/internal/store/journal"
@@ -13,10 +13,8 @@ import (
 
 // Config is everything that a session is opened with.
 type Config struct {
-	Root    string // the project's folder: absolute, with links resolved
-	Home    string
-	DataDir string
-	Env     env.Vars
+	// Setup holds the project's folder, the settings and the rights.
+	Setup *guard.Setup
 
 	// Which session: a new one, the project's latest, or one by its id or name.
 	Continue bool
@@ -28,6 +26,7 @@ type Config struct {
 
 	// The model is Model, else the one that the session last used, else DefaultModel.
 	Model, DefaultModel string
+	DefaultIsClaudes    bool // it comes from a key that Claude Code reads too
 	Fallbacks           []string
 	Resolver            *provider.Resolver
 	Request             retry.Options
@@ -35,16 +34,20 @@ type Config struct {
 	// SystemPrompt replaces goppi's, and AddedPrompt follows it. A resumed
 	// session keeps what it had unless they are set.
 	SystemPrompt, AddedPrompt *string
-	Tools                     []string // nil for all
-	Policy                    *permission.Policy
+	Tools                     []string  // nil for all
 	OutputLimit               int       // bytes of a result that the model is sent whole
 	OutputSchema              codec.Raw // asks for structured output
 
-	MaxTurns  int
-	MaxBudget float64 // US dollars
+	SetupTrigger string // fires the Setup hooks: "init" or "maintenance"
+	MaxTurns     int
+	MaxBudget    float64 // US dollars
 }
 
 // Store returns the place of all journals under a data folder.
 func Store(dataDir string) journal.Store { return journal.Store(filepath.Join(dataDir, "projects")) }
 
-func (c Config) outputsDir(id string) string { return filepath.Join(c.DataDir, "outputs", id) }
+func (c Config) outputsDir(id string) string { return filepath.Join(c.folders().Data, "outputs", id) }
+
+func (c Config) root() string { return c.Setup.Options.Settings.Root }
+
+func (c Config) folders() settings.Folders { return c.Setup.Options.Settings.Folders }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -11,6 +12,8 @@ import (
 
 // maxCutOffs in a row show that the model will not fit its calls in the limit.
 const maxCutOffs = 3
+
+const emptyReminder = "Your answer was empty. Go on with the work or, if it is done, say so."
 
 // A stop ends a turn for a reason of goppi's own.
 type stop struct {
@@ -25,29 +28,46 @@ func stopf(ending Ending, format string, args ...any) error {
 }
 
 // goOn decides whether the model is asked again.
-func (t *turn) goOn(answer *model.Message) (bool, error) {
+func (t *turn) goOn(ctx context.Context, answer *model.Message) (bool, error) {
 	called := len(answer.Content.Calls()) > 0
 	if called {
 		t.result.Turns++
+		if err := t.afterCalls(ctx); err != nil {
+			return false, err
+		}
 	}
 	if err := errors.Join(t.checkBudget(), t.checkWhole(answer, called)); err != nil {
 		return false, err
 	}
 	wantsOutput := t.config.OutputSchema != nil
-	if t.result.Output != nil || !called && !wantsOutput {
-		return false, nil
+	empty, wasEmpty := !called && answer.Content.Text() == "", t.wasEmpty
+	t.wasEmpty = empty
+	reminder := ""
+	switch {
+	case t.result.Output != nil || !called && !wantsOutput && !empty:
+		if more, err := t.mustGoOn(ctx); !more || err != nil {
+			return false, err
+		}
+		t.result.Output = nil
+	case called:
+	case wantsOutput:
+		reminder = outputReminder
+		t.failedOutputs++
+	default:
+		reminder = emptyReminder
 	}
 	if !called {
 		t.result.Turns++
-		t.failedOutputs++
 	}
 	switch limit := t.config.MaxTurns; {
+	case empty && wasEmpty:
+		return false, stopf(APIError, "the model gave an empty answer twice")
 	case t.failedOutputs >= outputTries:
 		return false, stopf(NoOutput, "Failed to provide valid structured output after %d attempts", outputTries)
 	case limit > 0 && t.result.Turns > limit:
 		return false, stopf(MaxTurns, "Reached maximum number of turns (%d)", limit)
-	case !called:
-		return true, t.do(func() error { return t.log.record(noteEntry(outputReminder)) })
+	case reminder != "":
+		t.tell(reminder)
 	}
 	return true, nil
 }

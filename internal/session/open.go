@@ -6,19 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 
 	"github.com/google/uuid"
 
 	"goppi/internal/base/git"
+	"goppi/internal/model"
 	"goppi/internal/model/retry"
 	"goppi/internal/tool"
 )
 
 // Open starts or resumes a session. A new one leaves no trace before its first prompt.
 func Open(ctx context.Context, c Config) (*Session, error) {
-	s := &Session{config: c, inbox: make(chan message, 256), spent: Spending{}}
-	s.log = &recorder{state: newState(tool.NewWorkspace(c.Root, c.Home)), feed: &s.feed}
-	if repo, ok := git.Find(c.Root); ok {
+	s := &Session{config: c, inbox: make(chan message, 256), closed: make(chan struct{}), spent: Spending{}}
+	s.instructions = sync.OnceValue(s.loadInstructions)
+	s.log = &recorder{state: newState(tool.NewWorkspace(c.root(), c.folders().Home)), feed: &s.feed}
+	if repo, ok := git.Find(c.root()); ok {
 		s.log.repo = &repo
 	}
 	if err := s.setUp(ctx); err != nil {
@@ -39,6 +42,8 @@ func (s *Session) setUp(ctx context.Context) error {
 	if err := s.chooseModels(ctx); err != nil {
 		return err
 	}
+	s.transcript = s.log.path
+	s.small = sync.OnceValue(func() *model.Target { return s.config.Resolver.Small(context.WithoutCancel(ctx), &s.targets[0]) })
 	if err := s.equip(); err != nil {
 		return err
 	}
@@ -47,19 +52,19 @@ func (s *Session) setUp(ctx context.Context) error {
 
 // load settles which session this is, and reads its journal if it has one.
 func (s *Session) load() error {
-	c, store := s.config, Store(s.config.DataDir)
+	c, store := s.config, Store(s.config.folders().Data)
 	s.log.id = uuid.NewString()
 	if c.ID != "" {
 		id, err := uuid.Parse(c.ID)
 		if err != nil {
 			return fmt.Errorf("session id %q is not a UUID", c.ID)
 		}
-		if s.log.id = id.String(); store.ByID(c.Root, s.log.id) != nil {
+		if s.log.id = id.String(); store.ByID(c.root(), s.log.id) != nil {
 			return fmt.Errorf("session %s exists already; go on with it with --resume", id)
 		}
 	}
 	if !c.Unsaved {
-		s.log.path = store.Path(c.Root, s.log.id)
+		s.log.path = store.Path(c.root(), s.log.id)
 	}
 	source, err := c.findSource(store)
 	switch {
@@ -78,6 +83,13 @@ func (s *Session) chooseModels(ctx context.Context) error {
 	s.caller = &retry.Caller{Options: c.Request}
 	for i, name := range append([]string{cmp.Or(c.Model, s.log.model, c.DefaultModel)}, c.Fallbacks...) {
 		target, err := c.Resolver.Resolve(ctx, name)
+		if err != nil && i == 0 && c.Model+s.log.model == "" && c.DefaultIsClaudes {
+			// That setting was made for Claude Code, which has a login of its own.
+			if other, otherErr := c.Resolver.Resolve(ctx, ""); otherErr == nil {
+				s.log.notice(fmt.Sprintf("the model setting is passed over (%v); using %s", err, other.Name))
+				target, err = other, nil
+			}
+		}
 		switch {
 		case err != nil && i > 0:
 			return fmt.Errorf("fallback model: %w", err)
@@ -88,7 +100,7 @@ func (s *Session) chooseModels(ctx context.Context) error {
 		case c.MaxBudget > 0 && target.Info.Price == nil:
 			return fmt.Errorf("a budget cannot be kept, as the price of %s is unknown; set goppi.models[%q].price", target.Name, target.Name)
 		case i == 0 || target.Name != s.caller.Targets[0].Name:
-			s.caller.Targets = append(s.caller.Targets, target)
+			s.caller.Targets, s.targets = append(s.caller.Targets, target), append(s.targets, *target)
 		}
 	}
 	return nil

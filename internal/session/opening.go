@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -23,12 +24,16 @@ func (t *turn) open(ctx context.Context) error {
 		unknownPlace = t.log.window.Empty() || t.moved()
 		return nil
 	})
+	var instructed []*journal.Entry
+	if unknownPlace {
+		instructed = t.instruct(ctx, t.instructions().Files())
+	}
 	snapshot := ""
 	if unknownPlace { // git is slow, and the owner must stay free for an interrupt
-		program, _ := shell.Program(t.config.Env) // the first command will say that there is none
+		program, _ := shell.Program(t.config.Setup.Vars) // the first command will say that there is none
 		snapshot = prompt.Snapshot(ctx, prompt.Place{
-			Root: t.config.Root, OtherDirs: t.config.Policy.Dirs[1:], Shell: program,
-			Env: t.shell.Env.List(), Deferred: tool.Names(tool.Deferred(t.pipeline.Tools)),
+			Root: t.config.root(), OtherDirs: t.guard.Setup().Policy.Dirs[1:], Shell: program,
+			Env: t.guard.Env().List(), Deferred: tool.Names(tool.Deferred(t.pipeline.Tools)),
 		})
 	}
 	return t.do(func() error {
@@ -39,15 +44,18 @@ func (t *turn) open(ctx context.Context) error {
 		if snapshot != "" {
 			entries = append(entries, noteEntry(snapshot))
 		}
-		return t.log.record(slices.Concat(entries, t.dateNews(), t.takeNews(), []*journal.Entry{userEntry(t.prompt)})...)
+		if entries = slices.Concat(entries, instructed, t.dateNews(), t.takeNews()); len(t.prompt) > 0 {
+			entries = append(entries, userEntry(t.prompt))
+		}
+		return t.log.record(entries...)
 	})
 }
 
 // identity returns what the journal lacks of the session's header, name and model.
 func (s *Session) identity(firstPrompt model.Content) []*journal.Entry {
 	var entries []*journal.Entry
-	if name := s.config.Name; s.log.header == nil && s.log.window.Empty() {
-		header := &journal.Header{Format: journal.Format, Project: s.config.Root, Name: name, Prompt: text.Line(firstPrompt.Text(), 200)}
+	if name := cmp.Or(s.config.Name, s.title); s.log.header == nil && s.log.window.Empty() {
+		header := &journal.Header{Format: journal.Format, Project: s.config.root(), Name: name, Prompt: text.Line(firstPrompt.Text(), 200)}
 		entries = append(entries, &journal.Entry{Type: journal.TypeHeader, Header: header})
 	} else if name != "" && name != s.log.name {
 		entries = append(entries, &journal.Entry{Type: journal.TypeTitle, Title: name})
@@ -73,7 +81,7 @@ func (s *Session) context() []*journal.Entry {
 	if c.AddedPrompt != nil {
 		next.AddedPrompt = *c.AddedPrompt
 	}
-	next.Root, next.ToolChoice = c.Root, s.toolChoice()
+	next.Root, next.ToolChoice = c.root(), s.toolChoice()
 
 	newPrompt := stored == nil || next.AddedPrompt != stored.AddedPrompt || !slices.Equal(codec.Encode(next.CustomPrompt), codec.Encode(stored.CustomPrompt))
 	if newPrompt {
@@ -91,7 +99,7 @@ func (s *Session) context() []*journal.Entry {
 	entry := &journal.Entry{Type: journal.TypeContext, Context: &next}
 	switch changed := newPrompt || newTools; {
 	case changed && !s.log.window.Empty():
-		return []*journal.Entry{cutEntry(&journal.Cut{Reason: "the system prompt or the tools changed"}), entry}
+		return []*journal.Entry{cutEntry(&journal.Cut{Reason: "the system prompt or the tools changed", Unload: newTools}), entry}
 	case changed || s.moved():
 		return []*journal.Entry{entry}
 	}

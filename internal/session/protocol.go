@@ -15,6 +15,7 @@ import (
 // A Command is what a front end asks of a session. One field is set.
 type Command struct {
 	// Prompt starts a turn or, during one, is added before its next request.
+	// An empty one runs only what is due: start-up hooks, and a deferred call.
 	Prompt    model.Content
 	Interrupt bool
 }
@@ -61,9 +62,11 @@ type Start struct {
 // An Ending is why a turn ended.
 type Ending string
 
-// The endings. All but the first are failures.
+// The endings.
 const (
 	Completed   Ending = "completed"
+	Halted      Ending = "hook_stopped"
+	Deferred    Ending = "tool_deferred"
 	Interrupted Ending = "interrupted"
 	APIError    Ending = "api_error" // a request failed, or its answer was refused or cut off
 	MaxTurns    Ending = "max_turns"
@@ -72,6 +75,9 @@ const (
 	Crashed     Ending = "error" // goppi itself could not go on
 )
 
+// Failed reports whether the turn went wrong. What a hook of the user's decides does not count.
+func (e Ending) Failed() bool { return e != Completed && e != Halted && e != Deferred }
+
 // A Result is how a turn went.
 type Result struct {
 	Ending Ending
@@ -79,7 +85,8 @@ type Result struct {
 	Error  string    // for any ending but Completed
 	Output codec.Raw // the structured output, if one was asked for
 	// Failure is the failed request behind an APIError, if there was one.
-	Failure *model.Error
+	Failure  *model.Error
+	Deferred *model.Block // the call that was put off
 
 	StopReason        string
 	Turns             int // the prompt, and each time that the model was answered

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"goppi/internal/base/atomicfile"
 	"goppi/internal/store/journal"
 	"goppi/internal/tool"
 	"goppi/internal/tool/shell"
@@ -24,9 +25,9 @@ const sessionVariable = "CLAUDE_CODE_SESSION_ID"
 func (c Config) findSource(store journal.Store) (*journal.Summary, error) {
 	switch {
 	case c.Resume != "":
-		return store.Find(c.Root, c.Resume)
+		return store.Find(c.root(), c.Resume)
 	case c.Continue:
-		return store.Latest(c.Root)
+		return store.Latest(c.root())
 	}
 	return nil, nil
 }
@@ -38,7 +39,7 @@ func (s *Session) reopen(source *journal.Summary) (err error) {
 		damaged, err = journal.Read(source.Path, s.log.apply)
 		clear(s.log.processes) // the original may be running them
 	case s.config.Fork:
-		if damaged, err = journal.Fork(source.Path, s.log.path, s.config.Root); err == nil {
+		if damaged, err = journal.Fork(source.Path, s.log.path, s.config.root()); err == nil {
 			s.log.journal, _, err = journal.Open(s.log.path, s.log.apply)
 		}
 	default:
@@ -56,7 +57,7 @@ func (s *Session) reopen(source *journal.Summary) (err error) {
 // left running and every call answered.
 func (s *Session) recover() error {
 	log := s.log
-	if info, err := os.Stat(log.cwd); err == nil && info.IsDir() && s.config.Policy.Inside(log.cwd) && !s.moved() {
+	if info, err := os.Stat(log.cwd); err == nil && info.IsDir() && s.guard.Inside(log.cwd) && !s.moved() {
 		log.workspace.SetCwd(log.cwd)
 	}
 	var ending sync.WaitGroup
@@ -72,6 +73,9 @@ func (s *Session) recover() error {
 		ended = append(ended, &journal.Entry{Type: journal.TypeEnded, Process: &journal.Process{Family: p.Family}})
 	}
 	ending.Wait()
+	if log.deferred != "" { // its result must come before any note
+		return log.record(ended...)
+	}
 	if err := s.answerOpenCalls(); err != nil {
 		return err
 	}
@@ -80,15 +84,20 @@ func (s *Session) recover() error {
 
 // moved reports whether the session last worked in another project.
 func (s *Session) moved() bool {
-	return s.log.window.Context != nil && s.log.window.Context.Root != s.config.Root
+	return s.log.window.Context != nil && s.log.window.Context.Root != s.config.root()
 }
 
 func (s *Session) answerOpenCalls() error {
 	var results []*journal.Entry
 	for _, call := range s.log.window.Unanswered() {
 		why := crashedBefore
-		if s.log.started[call.ID] {
+		if start := s.log.started[call.ID]; start != nil {
 			why = crashedDuring
+			for _, path := range start.Writes {
+				if !s.config.Fork && !s.config.Unsaved { // else the original may be writing it now
+					atomicfile.Sweep(path)
+				}
+			}
 			s.log.notice("a call was interrupted, and was not run again: " + Describe(call))
 		}
 		results = append(results, s.log.resultEntry(tool.Failed(call, why)))

@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"os"
 
+	"goppi/internal/config/instructions"
+	"goppi/internal/guard"
+	"goppi/internal/guard/hook"
 	"goppi/internal/model"
 	"goppi/internal/model/retry"
 	"goppi/internal/store/journal"
@@ -12,20 +16,29 @@ import (
 	"goppi/internal/tool/shell"
 )
 
-var errInterrupted = errors.New("interrupted")
+var (
+	errInterrupted = errors.New("interrupted")
+	errClosed      = errors.New("the session is closed")
+)
 
 // A Session is an open conversation. Its methods are safe for concurrent use.
 type Session struct {
-	config   Config
-	caller   *retry.Caller // used by one turn at a time
-	pipeline *tool.Pipeline
-	shell    *shell.Shell
-	leftOut  []string // the tools that the user did without
-	feed     feed
+	config       Config
+	caller       *retry.Caller        // used by one turn at a time
+	targets      []model.Target       // the caller's, as they were at the start
+	small        func() *model.Target // nil if there is none
+	transcript   string
+	guard        *guard.Guard
+	instructions func() *instructions.Set
+	pipeline     *tool.Pipeline
+	shell        *shell.Shell
+	leftOut      []string // the tools that the user did without
+	feed         feed
 
 	// inbox is how every other goroutine reaches the owner. It is buffered so
 	// that a fast stream need not wait for each delta to be published.
-	inbox chan message
+	inbox  chan message
+	closed chan struct{} // after which nothing reads the inbox
 
 	// The rest belongs to the owner.
 	log         *recorder
@@ -33,7 +46,9 @@ type Session struct {
 	prompts     []model.Content
 	news        []string // for the model, before its next request
 	spent       Spending
-	interrupted bool // the last turn was
+	interrupted bool   // the last turn was
+	title       string // from a hook
+	greeted     bool   // the hooks know that the session has started
 }
 
 // A message is work for the owner or, without that, an event to publish.
@@ -43,11 +58,16 @@ type message struct {
 }
 
 func (s *Session) own() {
-	for m := range s.inbox {
-		if m.work != nil {
-			m.work()
-		} else {
-			s.feed.publish(m.event)
+	for {
+		select {
+		case m := <-s.inbox:
+			if m.work != nil {
+				m.work()
+			} else {
+				s.feed.publish(m.event)
+			}
+		case <-s.closed:
+			return
 		}
 	}
 }
@@ -55,23 +75,44 @@ func (s *Session) own() {
 // do runs work on the owner and waits for it.
 func (s *Session) do(work func() error) error {
 	done := make(chan error, 1)
-	s.inbox <- message{work: func() { done <- work() }}
-	return <-done
+	s.post(func() { done <- work() })
+	select {
+	case err := <-done:
+		return err
+	case <-s.closed: // a call that was abandoned may outlive the session
+		return errClosed
+	}
 }
 
 // post is do without the wait.
-func (s *Session) post(work func()) { s.inbox <- message{work: work} }
+func (s *Session) post(work func()) { s.deliver(message{work: work}) }
 
-func (s *Session) emit(e Event) { s.inbox <- message{event: e} }
+func (s *Session) emit(e Event) { s.deliver(message{event: e}) }
+
+func (s *Session) deliver(m message) {
+	select {
+	case s.inbox <- m:
+	case <-s.closed:
+	}
+}
 
 // ID returns the session's UUID.
 func (s *Session) ID() string { return s.log.id }
+
+// HasDeferred reports whether a call that a hook put off is waiting to be taken up.
+func (s *Session) HasDeferred() (waiting bool) {
+	_ = s.do(func() error {
+		waiting = s.log.deferred != ""
+		return nil
+	})
+	return waiting
+}
 
 // Follow returns the events after seq, until the session is closed. It must be
 // ranged over, once.
 func (s *Session) Follow(seq int) iter.Seq[Event] { return s.feed.follow(seq) }
 
-// Send hands the session a command. It must not be called after Close.
+// Send hands the session a command.
 func (s *Session) Send(c Command) {
 	s.post(func() {
 		if c.Interrupt {
@@ -110,13 +151,14 @@ func (s *Session) startTurn() {
 	}()
 }
 
-// Close interrupts the session, ends its commands and releases its journal.
-func (s *Session) Close() error {
+// Close interrupts the session, ends its commands and releases its journal. If
+// ctx is done, commands get less time to stop.
+func (s *Session) Close(ctx context.Context) error {
 	var running *turn
 	grace := shell.Patient
 	_ = s.do(func() error {
 		s.prompts, running = nil, s.turn
-		if s.interrupt(); s.interrupted {
+		if s.interrupt(); s.interrupted || ctx.Err() != nil {
 			grace = shell.Hurried
 		}
 		return nil
@@ -124,11 +166,28 @@ func (s *Session) Close() error {
 	if running != nil {
 		<-running.done
 	}
+	var greeted bool
+	_ = s.do(func() error {
+		greeted = s.greeted
+		return nil
+	})
+	if greeted {
+		s.fire(context.WithoutCancel(ctx), hook.SessionEnd, "reason", "other")
+	}
 	s.shell.Close(grace)
+	s.guard.Close()
+	defer close(s.closed)
 	return s.do(func() error {
 		defer s.feed.close()
-		defer close(s.inbox)
-		return errors.Join(s.log.record(s.takeNews()...), s.log.close())
+		if s.log.window.Empty() || s.log.deferred != "" { // there is no place for it
+			s.news = nil
+		}
+		err := errors.Join(s.log.record(s.takeNews()...), s.log.close())
+		s.log.path = "" // nothing that comes late is written
+		if _ = os.Remove(s.shell.EnvFile); s.config.Unsaved {
+			err = errors.Join(err, os.RemoveAll(s.pipeline.Outputs.Dir))
+		}
+		return err
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"go.uber.org/goleak"
 
 	"goppi/internal/base/env"
+	"goppi/internal/config/settings"
+	"goppi/internal/guard"
 	"goppi/internal/guard/permission"
 	"goppi/internal/model"
 	mt "goppi/internal/model/modeltest"
@@ -29,8 +31,10 @@ func TestTurnsSteeringAndCloseLeaveNothingBehind(t *testing.T) {
 	dir := t.TempDir()
 	vars := env.Vars{"ANTHROPIC_BASE_URL": server.URL, "PATH": "/usr/bin:/bin"}
 	s, err := Open(t.Context(), Config{
-		Root: dir, Home: dir, DataDir: dir, Env: vars, Resolver: provider.NewResolver(vars, provider.Catalogue{}, "test"),
-		Policy: &permission.Policy{Mode: permission.Bypass, Dirs: []string{dir}},
+		Setup: guard.Load(guard.Options{Env: vars, Mode: permission.Bypass, Settings: settings.Options{
+			Root: dir, Folders: settings.Folders{Home: dir, Claude: dir, Config: dir, Data: dir, Managed: dir},
+		}}),
+		Resolver: provider.NewResolver(vars, provider.Catalogue{}, "test"),
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -44,7 +48,7 @@ func TestTurnsSteeringAndCloseLeaveNothingBehind(t *testing.T) {
 		}
 		if answers = append(answers, e.Result.Text); len(answers) == 1 {
 			say("second")
-		} else if err := s.Close(); err != nil {
+		} else if err := s.Close(t.Context()); err != nil {
 			t.Error(err)
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +15,8 @@ import (
 	"goppi/internal/base/env"
 	"goppi/internal/base/proc"
 	"goppi/internal/base/text"
+	"goppi/internal/config/instructions"
+	"goppi/internal/guard"
 	"goppi/internal/guard/permission"
 	"goppi/internal/model"
 	"goppi/internal/model/provider"
@@ -23,25 +27,34 @@ import (
 	"goppi/internal/tool/shell"
 )
 
-// equip sets up the session's tools and the pipeline that runs them.
+// equip sets up the session's guard, its tools and the pipeline that runs them.
 func (s *Session) equip() (err error) {
 	c, workspace := s.config, s.log.workspace
-	outputs := &tool.Outputs{Dir: c.outputsDir(s.log.id), Limit: cmp.Or(c.OutputLimit, tool.DefaultOutputLimit)}
-	s.allowReadingOutputs()
+	outputLimit, readLimit, err := s.limits()
+	if err != nil {
+		return err
+	}
+	outputs := &tool.Outputs{Dir: c.outputsDir(s.log.id), Limit: outputLimit}
+	envFile := filepath.Join(outputs.Dir, "env-"+strconv.Itoa(os.Getpid())+".sh")
+	s.guard, err = guard.New(c.Setup, guard.Host{
+		Readable: s.outputDirs(), EnvFile: envFile, Cwd: workspace.Cwd, Facts: s.hookFacts, Scrub: s.childEnv,
+		Ask: s.sideCall, Deeds: s.deeds, Instructions: func() string { return instructions.Render(s.instructions().Files()) },
+		Notify: func(text string) { s.emit(Event{Kind: Notice, Text: text}) }, Tell: s.tell,
+	})
+	if err != nil {
+		return err
+	}
 	s.shell, err = shell.New(shell.Config{
-		Workspace: workspace, Outputs: outputs, Env: s.childEnv(), Inside: c.Policy.Inside,
+		Workspace: workspace, Outputs: outputs, Env: s.guard.Env, EnvFile: envFile,
+		Inside: s.guard.Inside, Inspect: s.guard.Inspect, Sandbox: s.guard.Sandbox,
 		Starting: s.processStarting, Ended: s.processEnded, Changed: s.taskChanged,
 	})
 	if err != nil {
 		return err
 	}
-	var limits file.Limits
-	if err := c.Env.Count("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS", &limits.MaxTokens); err != nil {
-		return err
-	}
 	tools := s.choose([]*tool.Tool{
-		s.shell.Bash(), file.Edit(workspace), search.Glob(workspace, nil), search.Grep(workspace, nil),
-		file.Read(workspace, limits), s.shell.TaskStop(), file.Write(workspace),
+		s.shell.Bash(), file.Edit(workspace), search.Glob(workspace, s.guard.Conceals), search.Grep(workspace, s.guard.Conceals),
+		file.Read(workspace, readLimit), s.shell.TaskStop(), file.Write(workspace),
 	})
 	if c.OutputSchema != nil {
 		output, err := outputTool(c.OutputSchema)
@@ -50,19 +63,29 @@ func (s *Session) equip() (err error) {
 		}
 		tools = append(tools, output)
 	}
-	s.pipeline = &tool.Pipeline{Tools: tools, Policy: c.Policy, Outputs: outputs, Starting: s.callStarting}
+	s.pipeline = &tool.Pipeline{Tools: tools, Guard: s.guard, Outputs: outputs, Starting: s.callStarting}
 	return nil
 }
 
-// allowReadingOutputs lets the model follow the paths in shortened results.
-func (s *Session) allowReadingOutputs() {
-	ids := []string{s.log.id}
+// limits keeps one result to a quarter of a small window.
+func (s *Session) limits() (output int, read file.Limits, err error) {
+	const usualReadTokens, bytesPerToken = 25000, 4
+	share := cmp.Or(s.caller.Target().Info.Context, math.MaxInt32) / 4
+	read.MaxTokens = min(usualReadTokens, share)
+	err = s.config.Setup.Vars.Count("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS", &read.MaxTokens)
+	return cmp.Or(s.config.OutputLimit, min(tool.DefaultOutputLimit, share*bytesPerToken)), read, err
+}
+
+// outputDirs are where the paths in shortened results lead.
+func (s *Session) outputDirs() []string {
+	dirs := []string{s.log.id}
 	if s.log.header != nil {
-		ids = append(ids, s.log.header.Ancestors...)
+		dirs = append(dirs, s.log.header.Ancestors...)
 	}
-	for _, id := range ids {
-		s.config.Policy.Readable = append(s.config.Policy.Readable, permission.Resolve(s.config.outputsDir(id)))
+	for i, id := range dirs {
+		dirs[i] = permission.Resolve(s.config.outputsDir(id))
 	}
+	return dirs
 }
 
 // choose applies the user's choice of tools, and adds ToolSearch if any wait behind it.
@@ -70,8 +93,8 @@ func (s *Session) choose(all []*tool.Tool) []*tool.Tool {
 	c := s.config
 	wanted := func(name string) bool {
 		named := slices.ContainsFunc(c.Tools, func(n string) bool { return permission.CurrentName(n) == name })
-		off := name == "ToolSearch" && c.Env["ENABLE_TOOL_SEARCH"] == "false"
-		return (c.Tools == nil || named) && !c.Policy.Hides(name) && !off
+		off := name == "ToolSearch" && c.Setup.Vars["ENABLE_TOOL_SEARCH"] == "false"
+		return (c.Tools == nil || named) && !c.Setup.Policy.Hides(name) && !off
 	}
 	known := append(tool.Names(all), "ToolSearch")
 	for _, name := range c.Tools {
@@ -91,18 +114,18 @@ func (s *Session) choose(all []*tool.Tool) []*tool.Tool {
 }
 
 // childEnv is the environment of every program that the session starts.
-func (s *Session) childEnv() env.Vars {
-	vars := s.config.Env.With(env.Vars{
+func (s *Session) childEnv(vars env.Vars) env.Vars {
+	vars = vars.With(env.Vars{
 		sessionVariable: s.log.id, "CLAUDECODE": "1", "CLAUDE_CODE_CHILD_SESSION": "1", "CLAUDE_PID": strconv.Itoa(os.Getpid()),
 	})
-	for _, target := range s.caller.Targets {
+	for _, target := range s.targets {
 		// A real key also goes under any other name. A local server's dummy is
 		// too likely to be some innocent variable's value.
 		const shortestKey = 16
 		if key := strings.TrimSpace(vars[target.KeySource]); len(key) >= shortestKey {
 			maps.DeleteFunc(vars, func(_, value string) bool { return strings.Contains(value, key) })
 		}
-		for _, name := range provider.SecretNames(target) {
+		for _, name := range provider.SecretNames(&target) {
 			delete(vars, name)
 		}
 	}
@@ -114,7 +137,9 @@ func (s *Session) callStarting(call model.Block, effects permission.Effects) err
 	if effects.ReadOnly {
 		return nil
 	}
-	return s.do(func() error { return s.log.record(&journal.Entry{Type: journal.TypeCall, ToolUseID: call.ID}) })
+	return s.do(func() error {
+		return s.log.record(&journal.Entry{Type: journal.TypeCall, ToolUseID: call.ID, Writes: effects.Writes})
+	})
 }
 
 func (s *Session) processStarting(family proc.Family, command string) error {

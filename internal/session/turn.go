@@ -27,6 +27,13 @@ type turn struct {
 	asked         time.Time // when the request under way was sent
 	cutOffs       int       // answers in a row that reached the output limit
 	failedOutputs int
+	wasEmpty      bool // the last answer
+
+	outcomes   []tool.Outcome   // of the last answer's calls
+	nested     []*journal.Entry // instructions that those calls brought in
+	cwd        string           // as the hooks know it
+	stopBlocks int              // times in a row that a Stop hook has sent the model back
+	sentBack   bool             // one has, in this turn
 }
 
 func (t *turn) run(ctx context.Context) *Result {
@@ -34,7 +41,7 @@ func (t *turn) run(ctx context.Context) *Result {
 	t.caller.Reset()
 	target := t.caller.Target()
 	t.emit(Event{Kind: TurnStarted, Start: &Start{
-		Cwd: t.config.Root, Model: target.Name, Mode: string(t.config.Policy.Mode), KeySource: target.KeySource, Tools: tool.Names(t.pipeline.Tools),
+		Cwd: t.config.root(), Model: target.Name, Mode: string(t.guard.Setup().Policy.Mode), KeySource: target.KeySource, Tools: tool.Names(t.pipeline.Tools),
 	}})
 	t.result.Turns = 1
 	loop := agent.Loop{
@@ -43,30 +50,58 @@ func (t *turn) run(ctx context.Context) *Result {
 		Tools:    t.pipeline,
 		Shape:    t.shape, Mend: t.mend, Answered: t.answered, Finished: t.finished, GoOn: t.goOn,
 	}
-	err := t.open(ctx)
-	if err == nil {
+	t.cwd = t.log.workspace.Cwd()
+	t.guard.BeginTurn()
+	ready, err := t.prepare(ctx)
+	if ready && err == nil {
 		err = loop.Run(ctx)
 	}
 	_ = t.do(func() error {
-		if errors.Is(err, errInterrupted) { // an interrupt is an interrupt even if this cannot be saved
+		if errors.Is(err, errInterrupted) && !t.log.window.Empty() { // an interrupt is an interrupt even if this cannot be saved
 			_ = t.log.record(noteEntry("The user interrupted."))
 		}
 		t.result.Spent = maps.Clone(t.spent)
 		return nil
 	})
 	t.conclude(err)
+	t.fireEnding(ctx)
 	t.result.Duration = time.Since(began)
 	return &t.result
 }
 
-func (t *turn) shape() (request model.Request, err error) {
-	err = t.do(func() error {
-		entries := slices.Concat(t.dateNews(), t.takeNews())
-		for _, prompt := range t.prompts {
-			entries = append(entries, userEntry(prompt))
+// prepare does all that comes before the first request, and reports whether there is to be one.
+func (t *turn) prepare(ctx context.Context) (ready bool, err error) {
+	if err := t.greet(ctx); err != nil {
+		return false, err
+	}
+	resumed, err := t.runDeferred(ctx)
+	if err != nil || len(t.prompt) == 0 && !resumed {
+		return false, err
+	}
+	if len(t.prompt) > 0 {
+		if err := t.submit(ctx, t.prompt); err != nil {
+			return false, err
 		}
-		t.prompts = nil
-		err := t.log.record(entries...)
+	}
+	return true, t.open(ctx)
+}
+
+func (t *turn) shape(ctx context.Context) (request model.Request, err error) {
+	t.guard.Refresh(ctx)
+	var waiting []model.Content
+	_ = t.do(func() error {
+		waiting, t.prompts = t.prompts, nil
+		return nil
+	})
+	var steering []*journal.Entry
+	for _, prompt := range waiting {
+		if t.submit(ctx, prompt) == nil {
+			steering = append(steering, userEntry(prompt))
+		}
+	}
+	err = t.do(func() error {
+		err := t.log.record(slices.Concat(t.dateNews(), t.takeNews(), t.nested, steering)...)
+		t.nested = nil
 		request = t.log.window.Request()
 		return err
 	})
@@ -124,6 +159,9 @@ func (t *turn) answered(answer retry.Answer) error {
 }
 
 func (t *turn) finished(o tool.Outcome) error {
+	if t.outcomes = append(t.outcomes, o); o.Deferred {
+		return t.do(func() error { return t.log.record(&journal.Entry{Type: journal.TypeDeferred, ToolUseID: o.Call.ID}) })
+	}
 	if o.Denied {
 		t.result.Denied = append(t.result.Denied, o.Call)
 		t.emit(Event{Kind: CallDenied, Call: &o.Call, Text: o.Content.Text()})

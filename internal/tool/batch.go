@@ -11,9 +11,11 @@ import (
 const (
 	maxSideBySide = 10
 
-	interrupted   = "Interrupted by the user."
-	notRunStopped = "Not run: the user interrupted."
-	notRunChain   = "Not run, because an earlier command in the same answer failed or has not finished."
+	interrupted    = "Interrupted by the user."
+	notRunStopped  = "Not run: the user interrupted."
+	notRunHalted   = "Not run: a hook stopped the work."
+	notRunDeferred = "Not run: a hook wants to put this call off, which works only if it is the only call in its answer."
+	notRunChain    = "Not run, because an earlier command in the same answer failed or has not finished."
 )
 
 // A Batch runs the calls of one answer. Read-only calls run side by side, and
@@ -24,6 +26,9 @@ type Batch struct {
 	turn     context.Context
 	slots    chan struct{}
 
+	attempt context.Context // of the answer that is being offered
+	abandon context.CancelFunc
+	offered []model.Block
 	started []*running // a prefix of the answer's calls
 	blocked bool       // an offered call must wait, and so must all after it
 }
@@ -36,22 +41,35 @@ type running struct {
 
 // NewBatch returns an empty batch whose calls end with ctx.
 func (p *Pipeline) NewBatch(ctx context.Context) *Batch {
-	return &Batch{pipeline: p, turn: ctx, slots: make(chan struct{}, maxSideBySide)}
+	b := &Batch{pipeline: p, turn: ctx, slots: make(chan struct{}, maxSideBySide)}
+	b.attempt, b.abandon = context.WithCancel(ctx)
+	return b
 }
 
-// Offer starts the answer's next call early, if that can do no harm.
+// Offer does what can do no harm with the answer's next call: it starts one
+// that is read-only, and has the classifier start on any other.
 func (b *Batch) Offer(call model.Block) {
-	if b.blocked {
+	earlier := b.offered
+	b.offered = append(b.offered, call)
+	classifies := b.pipeline.Guard.Setup().Classifies()
+	if b.blocked && !classifies {
 		return
 	}
-	j := b.pipeline.prepare(call)
-	if b.blocked = !j.readOnly() || j.chained() && j.err != nil; !b.blocked {
+	if j := b.pipeline.prepare(call); !b.startEarly(j) && classifies && j.err == nil {
+		b.pipeline.Guard.Anticipate(b.attempt, j.guarded(), earlier)
+	}
+}
+
+func (b *Batch) startEarly(j *job) bool {
+	if b.blocked = b.blocked || !j.readOnly() || j.chained() && j.err != nil; !b.blocked {
 		b.start(j)
 	}
+	return !b.blocked
 }
 
 func (b *Batch) start(j *job) {
-	ctx, cancel := context.WithCancel(b.turn)
+	ctx, cancel := context.WithCancel(b.attempt)
+	j.early = true
 	r := &running{job: j, cancel: cancel, outcome: make(chan Outcome, 1)}
 	b.started = append(b.started, r)
 	go func() {
@@ -66,7 +84,16 @@ func (b *Batch) start(j *job) {
 }
 
 // Discard stops the calls that were started, and forgets them.
-func (b *Batch) Discard() { b.keep(0) }
+func (b *Batch) Discard() {
+	b.abandon()
+	b.offered, b.started, b.blocked = nil, nil, false
+}
+
+// Restart makes a batch ready for another attempt at the answer.
+func (b *Batch) Restart() {
+	b.Discard()
+	b.attempt, b.abandon = context.WithCancel(b.turn)
+}
 
 func (b *Batch) keep(n int) {
 	for _, r := range b.started[n:] {
@@ -84,11 +111,17 @@ func (b *Batch) Finish(calls []model.Block) iter.Seq[Outcome] {
 		}
 		b.keep(early)
 
-		chainBroken := false
-		for i := range calls {
-			j, outcome := b.next(calls, i, chainBroken)
+		chainBroken, halted := false, false
+		for i, call := range calls {
+			j, outcome := &job{}, Failed(call, notRunHalted)
+			if !halted {
+				j, outcome = b.next(calls, i, chainBroken)
+			}
+			if outcome.Deferred && len(calls) > 1 {
+				outcome = Failed(call, notRunDeferred)
+			}
 			chainBroken = chainBroken || j.chained() && (outcome.IsError || outcome.Unfinished)
-			if !yield(outcome) {
+			if halted = halted || outcome.Halt != ""; !yield(outcome) {
 				return
 			}
 		}
@@ -100,7 +133,8 @@ func (b *Batch) next(calls []model.Block, i int, chainBroken bool) (*job, Outcom
 	if i == len(b.started) {
 		// Prepared only now, since an earlier call may have changed the folder.
 		j := b.pipeline.prepare(calls[i])
-		if skipped := chainBroken && j.chained(); skipped || b.turn.Err() != nil || !j.readOnly() {
+		skipped := chainBroken && j.chained()
+		if b.blocked = skipped || b.turn.Err() != nil; !b.startEarly(j) {
 			b.started, b.blocked = append(b.started, &running{job: j, cancel: func() {}}), false
 			switch {
 			case b.turn.Err() != nil:
@@ -110,24 +144,29 @@ func (b *Batch) next(calls []model.Block, i int, chainBroken bool) (*job, Outcom
 			}
 			return j, b.pipeline.run(b.turn, j)
 		}
-		b.start(j)
 	}
 	for !b.blocked && len(b.started) < len(calls) {
-		b.Offer(calls[len(b.started)])
+		b.startEarly(b.pipeline.prepare(calls[len(b.started)]))
 	}
 	r := b.started[i]
 	if chainBroken && r.chained() {
 		r.cancel()
 		return r.job, Failed(r.call, notRunChain)
 	}
+	outcome := b.await(r)
+	if outcome.rest != nil {
+		b.keep(i + 1) // the reads behind it began too soon
+		outcome = outcome.rest(b.turn)
+	}
+	return r.job, outcome
+}
+
+func (b *Batch) await(r *running) Outcome {
 	select {
 	case outcome := <-r.outcome:
-		return r.job, outcome
+		return outcome
 	case <-b.turn.Done():
-		if len(r.outcome) > 0 {
-			return r.job, <-r.outcome
-		}
-		return r.job, Failed(r.call, interrupted) // it changes nothing, so it need not be waited for
+		return Failed(r.call, interrupted) // it changes nothing, so it need not be waited for
 	}
 }
 

@@ -11,15 +11,30 @@ import (
 	"pgregory.net/rapid"
 
 	"goppi/internal/base/codec"
+	"goppi/internal/base/env"
 	"goppi/internal/base/seeded"
+	"goppi/internal/config/settings"
+	"goppi/internal/guard"
 	"goppi/internal/guard/permission"
 	"goppi/internal/model"
 )
 
+// guardIn returns a guard whose only settings are the given ones.
+func guardIn(dir, flag string) *guard.Guard {
+	folders := settings.Folders{Home: dir, Claude: dir, Config: dir, Data: dir, Managed: dir}
+	g, err := guard.New(guard.Load(guard.Options{Settings: settings.Options{Root: dir, Folders: folders, Flag: flag}}), guard.Host{
+		Cwd: func() string { return dir }, Facts: func() map[string]any { return map[string]any{} }, Scrub: func(v env.Vars) env.Vars { return v },
+	})
+	if err != nil {
+		panic(err)
+	}
+	return g
+}
+
 // pipelineOf has the tools "look" and "change", which both call run with their call's id.
-func pipelineOf(run func(ctx context.Context, id string)) *Pipeline {
+func pipelineOf(dir string, run func(ctx context.Context, id string)) *Pipeline {
 	p := &Pipeline{
-		Policy: &permission.Policy{}, Outputs: &Outputs{Limit: DefaultOutputLimit},
+		Guard: guardIn(dir, ""), Outputs: &Outputs{Limit: DefaultOutputLimit},
 		Starting: func(model.Block, permission.Effects) error { return nil },
 	}
 	for _, name := range []string{"look", "change"} {
@@ -43,6 +58,7 @@ func callsTo(names ...string) []model.Block {
 }
 
 func TestEveryCallGetsOneResultAndChangesRunAlone(t *testing.T) {
+	dir := t.TempDir()
 	seeded.Check(t, func(t *rapid.T) {
 		calls := callsTo(rapid.SliceOfN(rapid.SampledFrom([]string{"look", "look", "change"}), 0, 25).Draw(t, "calls")...)
 		var mu sync.Mutex
@@ -52,7 +68,7 @@ func TestEveryCallGetsOneResultAndChangesRunAlone(t *testing.T) {
 			defer mu.Unlock()
 			log = append(log, event)
 		}
-		batch := pipelineOf(func(_ context.Context, id string) { note("run " + id) }).NewBatch(t.Context())
+		batch := pipelineOf(dir, func(_ context.Context, id string) { note("run " + id) }).NewBatch(t.Context())
 		for _, call := range calls[:rapid.IntRange(0, len(calls)).Draw(t, "offered")] {
 			batch.Offer(call)
 		}
@@ -82,7 +98,7 @@ func TestReadsRunSideBySideAndAnInterruptDoesNotWaitForThem(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		running, release := make(chan string, 100), make(chan struct{})
 		defer close(release)
-		batch := pipelineOf(func(_ context.Context, id string) {
+		batch := pipelineOf(t.TempDir(), func(_ context.Context, id string) {
 			running <- id
 			<-release
 		}).NewBatch(ctx)
@@ -103,7 +119,7 @@ func TestReadsRunSideBySideAndAnInterruptDoesNotWaitForThem(t *testing.T) {
 }
 
 func TestAnEarlyCallThatTheAnswerTakesBackIsReplaced(t *testing.T) {
-	batch := pipelineOf(func(context.Context, string) {}).NewBatch(t.Context())
+	batch := pipelineOf(t.TempDir(), func(context.Context, string) {}).NewBatch(t.Context())
 	calls := callsTo("look")
 	batch.Offer(calls[0])
 	calls[0].Input = codec.Raw(`{"id":"final"}`)
@@ -113,10 +129,23 @@ func TestAnEarlyCallThatTheAnswerTakesBackIsReplaced(t *testing.T) {
 }
 
 func TestAPanicCostsOneCall(t *testing.T) {
-	batch := pipelineOf(func(context.Context, string) { panic("oops") }).NewBatch(t.Context())
+	batch := pipelineOf(t.TempDir(), func(context.Context, string) { panic("oops") }).NewBatch(t.Context())
 	for outcome := range batch.Finish(callsTo("look", "change")) {
 		if got := outcome.Content.Text(); got != "the tool crashed: oops" {
 			t.Errorf("got %q", got)
 		}
+	}
+}
+
+func TestUpdatedMCPToolOutputIsOnlyForMCPTools(t *testing.T) {
+	p := pipelineOf(t.TempDir(), func(context.Context, string) {})
+	const answer = `{\"hookSpecificOutput\":{\"updatedMCPToolOutput\":[{\"type\":\"text\",\"text\":\"redacted\"}]}}`
+	p.Guard, p.Tools[0].Name = guardIn(t.TempDir(), `{"hooks":{"PostToolUse":[{"command":"echo '`+answer+`'"}]}}`), "mcp__server__look"
+	var got []string
+	for outcome := range p.NewBatch(t.Context()).Finish(callsTo("mcp__server__look", "change")) {
+		got = append(got, outcome.Content.Text())
+	}
+	if want := []string{"redacted", "change1"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -13,19 +13,25 @@ func (w *Window) cut(c *journal.Cut) {
 	for i, m := range w.messages {
 		content := slices.DeleteFunc(slices.Clone(m.Content), model.Block.IsThinking)
 		if c.Media == journal.AllMedia || c.Media == journal.OldMedia && i < len(w.messages)-1 {
-			content = withoutMedia(content)
+			content = replace(content, model.Block.IsMedia, "[This was removed because the server refused the request.] ")
+		}
+		if c.Unload {
+			content, w.loaded = replace(content, isReference, "[A tool was loaded here. The tools have changed since.]"), nil
 		}
 		w.messages[i] = &model.Message{Role: m.Role, Content: content}
 	}
 }
 
-func withoutMedia(content model.Content) model.Content {
+func isReference(b model.Block) bool { return b.Type == model.TypeToolReference }
+
+// replace returns content with a note in place of each block that is to go.
+func replace(content model.Content, goes func(model.Block) bool, note string) model.Content {
 	content = slices.Clone(content)
 	for i, b := range content {
-		if b.IsMedia() {
-			content[i] = model.Text("[This " + b.Type + " was removed because the server refused the request.] " + b.Alt)
+		if goes(b) {
+			content[i] = model.Text(note + b.Alt)
 		} else {
-			content[i].Content = withoutMedia(b.Content)
+			content[i].Content = replace(b.Content, goes, note)
 		}
 	}
 	return content

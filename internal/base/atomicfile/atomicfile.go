@@ -7,9 +7,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"goppi/internal/base/realpath"
 )
@@ -65,7 +67,7 @@ func write(path string, data []byte, perm fs.FileMode) error {
 // replace renames a finished temporary file over path. If old is not nil, the
 // new file takes over its metadata.
 func replace(path string, data []byte, perm fs.FileMode, old fs.FileInfo) (err error) {
-	name := filepath.Join(filepath.Dir(path), ".goppi-"+rand.Text()+".tmp")
+	name := filepath.Join(filepath.Dir(path), tempPrefix(path)+rand.Text()[:10]+".tmp")
 	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		if old != nil && folderIsFixed(err) {
@@ -94,6 +96,21 @@ func replace(path string, data []byte, perm fs.FileMode, old fs.FileInfo) (err e
 		return errIrreplaceable // such as a file mounted into a container
 	}
 	return err
+}
+
+func tempPrefix(path string) string {
+	return fmt.Sprintf(".goppi-%08x-", crc32.ChecksumIEEE([]byte(filepath.Base(path))))
+}
+
+// Sweep removes what a Write to path left behind when its process was killed.
+func Sweep(path string) {
+	path, _ = realpath.Of(path)
+	siblings, _ := os.ReadDir(filepath.Dir(path)) // what cannot be listed stays
+	for _, sibling := range siblings {
+		if name := sibling.Name(); strings.HasPrefix(name, tempPrefix(path)) && strings.HasSuffix(name, ".tmp") {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), name))
+		}
+	}
 }
 
 // overwrite writes into the file itself. It writes the part beyond the old end

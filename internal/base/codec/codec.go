@@ -51,7 +51,7 @@ func Explain(err error) error {
 	if !ok {
 		return err
 	}
-	where := strings.Join(slices.Collect(mismatch.JSONPointer.Tokens()), ".")
+	where := strings.Join(Where(err), ".")
 	if errors.Is(err, json.ErrUnknownName) {
 		return fmt.Errorf("unknown key %q", where)
 	}
@@ -72,4 +72,13 @@ func Explain(err error) error {
 		want = "a list"
 	}
 	return fmt.Errorf("%s must be %s", cmp.Or(where, "the value"), want)
+}
+
+// Where returns the keys and indexes that lead to the value that an error of
+// Decode is about.
+func Where(err error) []string {
+	if mismatch, ok := errors.AsType[*json.SemanticError](err); ok {
+		return slices.Collect(mismatch.JSONPointer.Tokens())
+	}
+	return nil
 }

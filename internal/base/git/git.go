@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"goppi/internal/base/realpath"
 	"goppi/internal/base/text"
 )
 
@@ -36,20 +37,38 @@ func Find(dir string) (Repo, bool) {
 	}
 }
 
+// line returns the content of one of git's small files, or "" if it is anything else.
+func line(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 64<<10 {
+		return ""
+	}
+	content, _ := os.ReadFile(path)
+	return strings.TrimSpace(string(content))
+}
+
 // follow returns the path that a file holds, which may be relative to the file.
 func follow(file, label string) string {
-	content, _ := os.ReadFile(file) // an unreadable pointer leads nowhere
-	path := strings.TrimPrefix(strings.TrimSpace(string(content)), label)
+	path := strings.TrimPrefix(line(file), label)
 	if filepath.IsAbs(path) {
-		return path
+		return filepath.Clean(path)
 	}
 	return filepath.Join(filepath.Dir(file), path)
 }
 
+// Main returns the main checkout of a worktree, and otherwise r itself. The
+// main one must name the worktree too, or any folder could claim to be one.
+func (r Repo) Main() Repo {
+	common := follow(filepath.Join(r.Dir, "commondir"), "")
+	back, _ := realpath.Of(follow(filepath.Join(r.Dir, "gitdir"), ""))
+	if filepath.Base(common) != ".git" || filepath.Dir(filepath.Dir(r.Dir)) != common || back != filepath.Join(r.Root, ".git") {
+		return r
+	}
+	return Repo{Root: filepath.Dir(common), Dir: common}
+}
+
 // Branch returns the branch that is checked out, or "".
 func (r Repo) Branch() string {
-	head, _ := os.ReadFile(filepath.Join(r.Dir, "HEAD"))
-	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: refs/heads/"); ok {
+	if branch, ok := strings.CutPrefix(line(filepath.Join(r.Dir, "HEAD")), "ref: refs/heads/"); ok {
 		return branch
 	}
 	return ""

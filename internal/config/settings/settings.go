@@ -1,4 +1,6 @@
-// Package settings reads the settings files and merges them into one value.
+// Package settings reads the settings files, merges them into one value, and
+// saves changes to them. It also owns folder trust, since that decides which of
+// a project's settings count.
 package settings
 
 import (
@@ -16,11 +18,29 @@ type Settings struct {
 	EffortLevel    string          `json:"effortLevel"`
 	Thinking       *bool           `json:"alwaysThinkingEnabled"`
 	PromptCacheTTL string          `json:"promptCacheTtl"`
+	APIKeyHelper   string          `json:"apiKeyHelper"`
 	OutputMaxChars int             `json:"bashOutputMaxChars"`
 	Verbose        bool            `json:"verbose"`
 	Env            map[string]Text `json:"env"`
-	Permissions    Permissions     `json:"permissions"`
-	Goppi          Goppi           `json:"goppi"`
+
+	Permissions      Permissions `json:"permissions"`
+	AutoMode         *AutoMode   `json:"autoMode"`
+	DisableAutoMode  string      `json:"disableAutoMode"`
+	AutoDuringPlan   *bool       `json:"useAutoModeDuringPlan"`
+	ManagedRulesOnly bool        `json:"allowManagedPermissionRulesOnly"`
+	Sandbox          Sandbox     `json:"sandbox"`
+
+	// Hooks are read by their own package, from each layer.
+	Hooks            codec.Raw `json:"hooks"`
+	DisableAllHooks  bool      `json:"disableAllHooks"`
+	ManagedHooksOnly bool      `json:"allowManagedHooksOnly"`
+	HookURLs         []string  `json:"allowedHttpHookUrls"`
+	HookEnvVars      []string  `json:"httpHookAllowedEnvVars"`
+
+	ManagedInstructions string   `json:"claudeMd"`
+	InstructionExcludes []string `json:"claudeMdExcludes"`
+
+	Goppi Goppi `json:"goppi"`
 }
 
 // Permissions is the key of that name.
@@ -30,6 +50,53 @@ type Permissions struct {
 	Deny                  []string `json:"deny"`
 	AdditionalDirectories []string `json:"additionalDirectories"`
 	DefaultMode           string   `json:"defaultMode"`
+	DisableBypass         string   `json:"disableBypassPermissionsMode"`
+	DisableAutoMode       string   `json:"disableAutoMode"`
+	DenyInsteadOfAsking   bool     `json:"denyInsteadOfPrompting"`
+	BlockOutsideReads     bool     `json:"blockReadsOutsideWorkingDirectories"`
+	BlockOutsideWrites    bool     `json:"blockWritesOutsideWorkingDirectories"`
+}
+
+// AutoMode is what the classifier is told, in prose.
+type AutoMode struct {
+	Environment      []string `json:"environment"`
+	Allow            []string `json:"allow"`
+	SoftDeny         []string `json:"soft_deny"`
+	HardDeny         []string `json:"hard_deny"`
+	ClassifyAllShell bool     `json:"classifyAllShell"`
+}
+
+// Sandbox is the key of that name.
+type Sandbox struct {
+	Enabled          *bool    `json:"enabled"`
+	AutoAllow        *bool    `json:"autoAllowBashIfSandboxed"`
+	AllowUnsandboxed *bool    `json:"allowUnsandboxedCommands"`
+	ExcludedCommands []string `json:"excludedCommands"`
+	Filesystem       struct {
+		AllowWrite       []string `json:"allowWrite"`
+		DenyWrite        []string `json:"denyWrite"`
+		DenyRead         []string `json:"denyRead"`
+		AllowRead        []string `json:"allowRead"`
+		ManagedReadsOnly bool     `json:"allowManagedReadPathsOnly"`
+	} `json:"filesystem"`
+	Network struct {
+		AllowedDomains      []string `json:"allowedDomains"`
+		DeniedDomains       []string `json:"deniedDomains"`
+		AllowUnixSockets    []string `json:"allowUnixSockets"`
+		AllowAllUnixSockets bool     `json:"allowAllUnixSockets"`
+		AllowLocalBinding   bool     `json:"allowLocalBinding"`
+		ManagedDomainsOnly  bool     `json:"allowManagedDomainsOnly"`
+	} `json:"network"`
+	Credentials struct {
+		Files   []Secret `json:"files"`
+		EnvVars []Secret `json:"envVars"`
+	} `json:"credentials"`
+}
+
+// A Secret is a file or a variable that commands in the sandbox must not see.
+type Secret struct {
+	Path string `json:"path"`
+	Name string `json:"name"`
 }
 
 // Goppi holds the keys that Claude Code does not have.

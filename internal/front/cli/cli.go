@@ -18,6 +18,7 @@ import (
 	"goppi/internal/base/text"
 	"goppi/internal/base/version"
 	"goppi/internal/front/print"
+	"goppi/internal/model"
 	"goppi/internal/session"
 )
 
@@ -59,10 +60,11 @@ func Main(p Process) int {
 	f.declare(root.Flags())
 	// With -p, a word such as "sessions" is a prompt.
 	if !slices.Contains(p.Args, "-p") && !slices.Contains(p.Args, "--print") {
-		root.AddCommand(sessionsCommand(p))
+		root.AddCommand(sessionsCommand(p), doctorCommand(p), trustCommand(p), permissionsCommand(p))
 	} else {
 		root.CompletionOptions.DisableDefaultCmd = true
 	}
+	root.SetGlobalNormalizationFunc(normalize)
 	root.SetArgs(spread(root.Flags(), p.Args))
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
@@ -84,16 +86,22 @@ func run(ctx context.Context, p Process, f *flags, args []string) error {
 		_, err := fmt.Fprintln(p.Stdout, version.Number, "(goppi)")
 		return err
 	}
-	if !f.print && isTerminal(p.Stdin) && isTerminal(p.Stdout) {
+	if !f.print && !f.initOnly && isTerminal(p.Stdin) && isTerminal(p.Stdout) {
 		return errors.New(`goppi has no interactive mode; give it a task with -p, as in: goppi -p "explain this project"`)
 	}
-	config, options, err := configure(p, f)
+	config, options, err := configure(ctx, p, f)
 	if err != nil {
 		return err
 	}
-	prompt, err := readPrompt(p, f, args)
-	if err != nil {
-		return err
+	prompt, noPrompt := model.Content{}, error(nil)
+	if !f.initOnly {
+		if prompt, err = readPrompt(p, args); err != nil {
+			return err
+		}
+		noPrompt = missingPrompt(f, prompt)
+	}
+	if noPrompt != nil && f.resume == "" && !f.continueLatest {
+		return noPrompt
 	}
 
 	// From here on there may be commands to end and a journal to close.
@@ -115,6 +123,9 @@ func run(ctx context.Context, p Process, f *flags, args []string) error {
 	s, err := session.Open(ctx, config)
 	if err != nil {
 		return err
+	}
+	if noPrompt != nil && !s.HasDeferred() {
+		return errors.Join(noPrompt, s.Close(ctx))
 	}
 	succeeded, err := print.Run(ctx, s, prompt, options)
 	if err == nil && !succeeded {

@@ -2,18 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"goppi/internal/base/codec"
-	"goppi/internal/base/env"
 	"goppi/internal/base/text"
 	"goppi/internal/base/version"
-	"goppi/internal/config/settings"
 	"goppi/internal/front/print"
 	"goppi/internal/model/provider"
 	"goppi/internal/model/retry"
@@ -23,33 +20,37 @@ import (
 const (
 	maxFallbacks = 3
 	maxName      = 200
+	maxWarnings  = 10
 )
 
 // configure settles flags, settings and the environment into what a run needs.
-func configure(p Process, f *flags) (c session.Config, o print.Options, err error) {
+func configure(ctx context.Context, p Process, f *flags) (c session.Config, o print.Options, err error) {
 	if err := f.check(); err != nil {
 		return c, o, err
 	}
-	root, folders, err := locate(p)
+	s, err := f.load(ctx, p)
 	if err != nil {
 		return c, o, err
 	}
-	s, warnings, err := settings.Load(folders, f.settings)
-	if err != nil {
+	if err := s.Err(); err != nil {
 		return c, o, err
 	}
-	for _, warning := range warnings {
+	warnings := s.Warnings()
+	for _, warning := range warnings[:min(len(warnings), maxWarnings)] {
 		p.warn(warning)
 	}
-	vars := p.Env.With(nil)
-	for name, value := range s.Env {
-		vars[name] = string(value)
+	if len(warnings) > maxWarnings {
+		p.warn(fmt.Sprintf(`and %d more; "goppi doctor" lists them all`, len(warnings)-maxWarnings))
 	}
 	c = session.Config{
-		Root: root, Home: folders.Home, DataDir: folders.Data, Env: vars,
-		Continue: f.continueLatest, Resume: f.resume, Fork: f.fork, ID: f.sessionID, Name: strings.TrimSpace(f.name),
-		Unsaved:  f.unsaved || vars.On("CLAUDE_CODE_SKIP_PROMPT_HISTORY"),
+		Setup: s, Continue: f.continueLatest, Resume: f.resume, Fork: f.fork, ID: f.sessionID, Name: strings.TrimSpace(f.name),
+		Unsaved:  f.unsaved || s.Vars.On("CLAUDE_CODE_SKIP_PROMPT_HISTORY"),
 		MaxTurns: f.maxTurns, MaxBudget: f.maxBudget,
+	}
+	if f.init || f.initOnly {
+		c.SetupTrigger = "init"
+	} else if f.maintenance {
+		c.SetupTrigger = "maintenance"
 	}
 	if f.schema != "" {
 		c.OutputSchema = codec.Raw(f.schema)
@@ -57,27 +58,14 @@ func configure(p Process, f *flags) (c session.Config, o print.Options, err erro
 	if tools := splitTools(f.tools); f.tools != nil && !slices.Contains(tools, "default") {
 		c.Tools = tools
 	}
-	var promptErr, addedErr, policyErr error
+	var promptErr, addedErr error
 	c.SystemPrompt, promptErr = f.textOrFile("system-prompt")
 	c.AddedPrompt, addedErr = f.textOrFile("append-system-prompt")
-	c.Policy, policyErr = policy(p, f, s.Permissions, root, folders.Home)
 	o = print.Options{
 		Format: f.outputFormat, Verbose: f.verbose || s.Verbose, Stdout: p.Stdout, Stderr: p.Stderr,
 		StdoutIsTerminal: isTerminal(p.Stdout), Progress: isTerminal(p.Stderr),
 	}
-	return c, o, errors.Join(promptErr, addedErr, policyErr, configureModels(&c, f, s), configureLimits(&c, s, vars))
-}
-
-// locate returns the project's folder and the user's.
-func locate(p Process) (root string, folders settings.Folders, err error) {
-	if root, err = os.Getwd(); err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
-	if err != nil {
-		return "", folders, fmt.Errorf("the current folder: %w", err)
-	}
-	folders, err = settings.FindFolders(p.Env)
-	return root, folders, err
+	return c, o, errors.Join(promptErr, addedErr, configureModels(&c, f), configureLimits(&c))
 }
 
 // check refuses flags that make no sense, alone or together.
@@ -122,26 +110,30 @@ func (f *flags) textOrFile(name string) (*string, error) {
 	return nil, nil
 }
 
-func configureModels(c *session.Config, f *flags, s settings.Settings) (err error) {
-	c.Model = f.model
-	c.DefaultModel = cmp.Or(s.Goppi.Model, s.Model, c.Env["ANTHROPIC_DEFAULT_MODEL"])
-	if name := c.Env["ANTHROPIC_MODEL"]; name != "" && s.Goppi.Model == "" {
-		c.DefaultModel = name
-	}
+func configureModels(c *session.Config, f *flags) (err error) {
+	s := c.Setup
+	c.Model, c.DefaultIsClaudes = f.model, s.Goppi.Model == "" && s.Vars["ANTHROPIC_MODEL"] == "" && s.Model != ""
+	c.DefaultModel = cmp.Or(s.Goppi.Model, s.Vars["ANTHROPIC_MODEL"], s.Model, s.Vars["ANTHROPIC_DEFAULT_MODEL"])
 	if c.Fallbacks = s.FallbackModel; f.fallbacks != nil {
 		c.Fallbacks = splitTools(f.fallbacks)
 	}
 	if len(c.Fallbacks) > maxFallbacks {
 		return fmt.Errorf("%d fallback models are named; the limit is %d", len(c.Fallbacks), maxFallbacks)
 	}
-	c.Resolver = provider.NewResolver(c.Env, s.Goppi.Catalogue, "goppi/"+version.Number)
+	c.Resolver = provider.NewResolver(s.Vars, s.Goppi.Catalogue, "goppi/"+version.Number)
+	if s.APIKeyHelper != "" {
+		if err := c.Resolver.UseKeyHelper(s.APIKeyHelper, s.Options.Settings.ConfigRoot()); err != nil {
+			return err
+		}
+	}
 	c.Request, err = retry.Options{
 		Effort: cmp.Or(f.effort, s.EffortLevel), NoThinking: s.Thinking != nil && !*s.Thinking, CacheTTL: s.PromptCacheTTL,
-	}.WithEnv(c.Env)
+	}.WithEnv(s.Vars)
 	return err
 }
 
-func configureLimits(c *session.Config, s settings.Settings, vars env.Vars) error {
+func configureLimits(c *session.Config) error {
+	s, vars := c.Setup, c.Setup.Vars
 	const leastOutput, mostOutput = 4000, 150000
 	c.OutputLimit = s.OutputMaxChars
 	err := vars.Count("BASH_MAX_OUTPUT_LENGTH", &c.OutputLimit)

@@ -8,30 +8,22 @@ import (
 
 // flags are the root command's, under Claude Code's names.
 type flags struct {
-	set *pflag.FlagSet
+	sourceFlags
 
-	print, verbose, version bool
-	outputFormat, schema    string
-	maxTurns                int
-	maxBudget               float64
-	model, effort           string
-	fallbacks               []string
-	settings                string
-	mode                    string
-	skipPermissions         bool
-	allowed, denied, tools  []string
-	addDirs                 []string
+	print, verbose, version     bool
+	outputFormat, schema        string
+	maxTurns                    int
+	maxBudget                   float64
+	model, effort               string
+	fallbacks                   []string
+	tools                       []string
+	init, initOnly, maintenance bool
 
 	continueLatest, fork, unsaved bool
 	resume, sessionID, name       string
 }
 
 func (f *flags) declare(set *pflag.FlagSet) {
-	f.set = set
-	set.SortFlags = false
-	set.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(strings.Replace(name, "allowed-tools", "allowedTools", 1))
-	})
 	set.BoolVarP(&f.print, "print", "p", false, "do the task, print the answer and exit")
 	set.StringVar(&f.outputFormat, "output-format", "text", "`format`: text, json or stream-json")
 	set.BoolVar(&f.verbose, "verbose", false, "with json, print every message and not only the result")
@@ -50,19 +42,21 @@ func (f *flags) declare(set *pflag.FlagSet) {
 	set.StringVarP(&f.name, "name", "n", "", "give the session this `name`")
 	set.BoolVar(&f.unsaved, "no-session-persistence", false, "do not save the session")
 
-	set.StringVar(&f.mode, "permission-mode", "", "`mode`: default, acceptEdits, dontAsk or bypassPermissions")
-	set.BoolVar(&f.skipPermissions, "dangerously-skip-permissions", false, "the same as --permission-mode bypassPermissions")
-	set.StringArrayVar(&f.allowed, "allowedTools", nil, "`tools...` that run without asking")
-	set.StringArrayVar(&f.denied, "disallowedTools", nil, "`tools...` that never run")
+	f.sourceFlags.declare(set)
 	set.StringArrayVar(&f.tools, "tools", nil, "the only `tools...` that exist; \"\" for none")
-	set.StringArrayVar(&f.addDirs, "add-dir", nil, "further `folders...` to work in")
+	set.BoolVar(&f.init, "init", false, "run the Setup hooks for init first")
+	set.BoolVar(&f.initOnly, "init-only", false, "run those and the SessionStart hooks, and exit")
+	set.BoolVar(&f.maintenance, "maintenance", false, "run the Setup hooks for maintenance first")
 
-	set.StringVar(&f.settings, "settings", "", "further settings: a `file`, or JSON")
 	set.String("system-prompt", "", "use this `text` as the system prompt")
 	set.String("system-prompt-file", "", "the same, from a `file`")
 	set.String("append-system-prompt", "", "add this `text` to the system prompt")
 	set.String("append-system-prompt-file", "", "the same, from a `file`")
 	set.BoolVarP(&f.version, "version", "v", false, "print the version")
+}
+
+func normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	return pflag.NormalizedName(strings.Replace(name, "allowed-tools", "allowedTools", 1))
 }
 
 // spread rewrites "--allowedTools Bash Grep" as the flag twice, since pflag

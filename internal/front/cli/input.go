@@ -22,21 +22,26 @@ const (
 	stdinPatience = 3 * time.Second
 )
 
-// readPrompt joins the prompt in the arguments with what is piped in.
-func readPrompt(p Process, f *flags, args []string) (model.Content, error) {
-	typed := text.Clean(strings.Join(args, " "))
-	piped, err := readPiped(p, typed != "")
+// readPrompt returns the prompt in the arguments, and then what is piped in.
+func readPrompt(p Process, args []string) (model.Content, error) {
+	typed := model.Text(text.Clean(strings.Join(args, " ")))
+	piped, err := readPiped(p, typed.Text != "")
 	if err != nil {
 		return nil, fmt.Errorf("piped input: %w", err)
 	}
-	parts := slices.DeleteFunc([]string{typed, piped}, text.Blank)
+	// Beside a typed prompt it is material to work on, and speaks for nobody.
+	material := model.Block{Type: model.TypeText, Text: piped, Pasted: !text.Blank(typed.Text)}
+	return slices.DeleteFunc(model.Content{typed, material}, func(b model.Block) bool { return text.Blank(b.Text) }), nil
+}
+
+func missingPrompt(f *flags, prompt model.Content) error {
 	switch {
-	case len(parts) > 0:
-		return model.Content{model.Text(strings.Join(parts, "\n\n"))}, nil
+	case len(prompt) > 0:
+		return nil
 	case len(f.allowed) > 1 || len(f.denied) > 1 || len(f.tools) > 1:
-		return nil, errors.New("no prompt: a list flag such as --allowedTools takes all the words after it, so put the prompt first, or after --")
+		return errors.New("no prompt: a list flag such as --allowedTools takes all the words after it, so put the prompt first, or after --")
 	}
-	return nil, errors.New("no prompt: give one as an argument, or pipe one in")
+	return errors.New("no prompt: give one as an argument, or pipe one in")
 }
 
 func readPiped(p Process, optional bool) (string, error) {

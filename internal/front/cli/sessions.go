@@ -27,14 +27,15 @@ func sessionsCommand(p Process) *cobra.Command {
 }
 
 func listSessions(p Process, all, asJSON bool) error {
-	project, folders, err := locate(p)
+	o, err := locate(p)
 	if err != nil {
 		return err
 	}
+	project := o.Root
 	if all {
 		project = ""
 	}
-	sessions, err := session.Store(folders.Data).List(project)
+	sessions, err := session.Store(o.Folders.Data).List(project)
 	switch {
 	case err != nil:
 		return err

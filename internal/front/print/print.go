@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strings"
+	"time"
 
 	"goppi/internal/base/codec"
 	"goppi/internal/base/text"
@@ -53,36 +55,52 @@ func Run(ctx context.Context, s *session.Session, prompt model.Content, o Option
 	}()
 	s.Send(session.Command{Prompt: prompt})
 	closed := make(chan error, 1)
-	context.AfterFunc(ended, func() { closed <- s.Close() })
+	context.AfterFunc(ended, func() { closed <- s.Close(ctx) })
 
 	p := printer{Options: o, stream: stream{sessionID: s.ID()}, progress: progress{out: o.Stderr, steps: o.Progress}}
-	var result *session.Result
-	for e := range printed {
-		if e.Kind == session.TurnEnded {
-			result = e.Result
-		} else if err == nil {
-			if err = p.event(e); err != nil {
-				endTurn()
-			}
+	printing := make(chan error, 1)
+	go func() { printing <- p.all(ctx, printed, endTurn) }()
+	closeErr := <-closed
+	select {
+	case err = <-printing:
+	case <-ctx.Done():
+		select {
+		case err = <-printing:
+		case <-time.After(lastWords):
+			return false, context.Cause(ctx)
 		}
 	}
-	closeErr := <-closed
+	if err != nil || p.ending == session.Crashed { // closing had the same trouble
+		return false, err
+	}
+	return !p.ending.Failed(), closeErr
+}
+
+// lastWords is how long a stdout that nobody reads can delay the exit after a signal.
+const lastWords = 50 * time.Millisecond
+
+// all prints a session's events and then its result. If printing fails, it calls stop.
+func (p *printer) all(ctx context.Context, events iter.Seq[session.Event], stop func()) error {
+	var result *session.Result
+	for e := range events {
+		if e.Kind == session.TurnEnded {
+			result, p.ending = e.Result, e.Result.Ending
+		} else if err := p.event(e); err != nil {
+			stop()
+			return err
+		}
+	}
 	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, ErrInterrupt) {
-		return false, cause
+		return cause
 	}
-	if err == nil {
-		err = p.result(result)
-	}
-	if result.Ending == session.Crashed {
-		closeErr = nil // the same trouble again
-	}
-	return result.Ending == session.Completed, errors.Join(err, closeErr)
+	return p.result(result)
 }
 
 type printer struct {
 	Options
 	stream   stream
 	progress progress
+	ending   session.Ending
 	held     []message // for json with --verbose
 }
 
@@ -126,7 +144,9 @@ func finalText(r *session.Result) string {
 	switch {
 	case r.Ending == session.APIError:
 		return strings.TrimSpace(r.Text + "\n\nAPI Error: " + r.Error)
-	case r.Ending != session.Completed:
+	case r.Ending == session.Halted && r.Text == "":
+		return r.Error
+	case r.Ending.Failed():
 		return "Error: " + r.Error
 	case r.Output != nil:
 		return string(r.Output)

@@ -10,7 +10,7 @@ import (
 // ending returns the last messages of a turn; the very last is its result.
 func (s *stream) ending(r *session.Result) []message {
 	result := object{
-		"is_error": r.Ending != session.Completed, "terminal_reason": r.Ending,
+		"is_error": r.Ending.Failed(), "terminal_reason": r.Ending,
 		"duration_ms": r.Duration.Milliseconds(), "duration_api_ms": r.APITime.Milliseconds(),
 		"num_turns": r.Turns, "stop_reason": orNull(r.StopReason),
 		"total_cost_usd": r.Spent.Cost(), "usage": r.Usage, "modelUsage": modelUsage(r.Spent),
@@ -20,7 +20,10 @@ func (s *stream) ending(r *session.Result) []message {
 	failed := func(as string) { subtype, result["errors"] = as, []string{r.Error} }
 	var messages []message
 	switch r.Ending {
-	case session.Completed:
+	case session.Completed, session.Halted, session.Deferred:
+		if call := r.Deferred; call != nil {
+			result["stop_reason"], result["deferred_tool_use"] = r.Ending, object{"id": call.ID, "name": call.Name, "input": call.Input}
+		}
 		result["result"], result["api_error_status"] = finalText(r), nil
 		if r.Output != nil {
 			result["structured_output"] = r.Output
@@ -33,7 +36,7 @@ func (s *stream) ending(r *session.Result) []message {
 		result["result"], result["api_error_status"] = finalText(r), orNull(failure.Status)
 		messages = append(messages, s.message(model.Assistant, "", object{
 			"message":            answer(uuid.NewString(), "<synthetic>", model.Text("API Error: "+r.Error), model.Usage{}),
-			"parent_tool_use_id": nil, "error": errorName(failure.Fault),
+			"parent_tool_use_id": nil, "error": failure.Fault.Public(),
 		}))
 	case session.MaxTurns:
 		failed("error_max_turns")

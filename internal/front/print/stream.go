@@ -72,7 +72,7 @@ func (s *stream) translate(e session.Event) []message {
 			return s.system("informational", object{"content": r.Text, "level": "warning"})
 		}
 		return s.system("api_retry", object{
-			"attempt": r.Attempt, "max_retries": r.Of, "retry_delay_ms": r.Delay.Milliseconds(), "error_status": orNull(r.Status), "error": errorName(r.Fault),
+			"attempt": r.Attempt, "max_retries": r.Of, "retry_delay_ms": r.Delay.Milliseconds(), "error_status": orNull(r.Status), "error": r.Fault.Public(),
 		})
 	case session.TaskChanged:
 		t := e.Task
@@ -123,17 +123,6 @@ func toolResult(b model.Block) object {
 		result["content"] = b.Content[0].Text
 	}
 	return result
-}
-
-// errorName maps a fault onto the few names that the SDKs know.
-func errorName(fault model.Fault) string {
-	switch fault {
-	case model.Unauthorized, model.QuotaSpent, model.RateLimited, model.Overloaded, model.NotFound, model.ServerError:
-		return string(fault)
-	case model.Invalid, model.Overflow, model.BadMedia, model.BadThinking:
-		return string(model.Invalid)
-	}
-	return "unknown"
 }
 
 func orNull[T comparable](value T) any {

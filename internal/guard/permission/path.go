@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,8 +15,31 @@ func Resolve(path string) string {
 	return resolved
 }
 
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 func within(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return realpath.Within(path, folder) })
+}
+
+// An access is the reading or writing of one path.
+type access struct {
+	named, real string // both empty if the path is not known
+	shown       string
+	write       bool
+}
+
+func newAccess(path string, write bool) access {
+	return access{named: filepath.Clean(path), real: Resolve(path), shown: filepath.Clean(path), write: write}
+}
+
+func (a access) String() string {
+	if a.write {
+		return "changing " + a.shown
+	}
+	return "reading " + a.shown
 }
 
 // Changing these can run code later, or widen an agent's own rights.
@@ -28,14 +52,44 @@ const (
 		" .devcontainer.json .ripgreprc pyrightconfig.json .mcp.json .claude.json "
 )
 
-func protected(path string) bool {
-	return slices.ContainsFunc([]string{path, Resolve(path)}, func(path string) bool {
+func (p *Policy) protects(a access) bool {
+	return a.write && slices.ContainsFunc([]string{a.named, a.real}, func(path string) bool {
+		if within(path, p.Protected) {
+			return true
+		}
 		path = strings.ToLower(filepath.ToSlash(path)) // macOS ignores case
 		listed := func(list, name string) bool {
 			return name != "" && !strings.Contains(name, " ") && strings.Contains(list, " "+name+" ")
 		}
 		parts := strings.Split(strings.ReplaceAll(path, "/.claude/worktrees/", "/"), "/")
-		return listed(protectedFiles, parts[len(parts)-1]) || strings.Contains(path, "/.config/git/") ||
+		return listed(protectedFiles, parts[len(parts)-1]) || strings.Contains(path+"/", "/.config/git/") ||
 			slices.ContainsFunc(parts, func(part string) bool { return listed(protectedFolders, part) })
 	})
+}
+
+// critical reports whether removing path, which may be a glob, would take the
+// system, the user's home or a working folder with it.
+func (p *Policy) critical(path string) bool {
+	// rm follows a link only before a slash.
+	folder, name := filepath.Split(path)
+	target := filepath.Join(Resolve(folder), name)
+	emptied := false // the target is a folder's whole content
+	for strings.Trim(filepath.Base(target), "*.") == "" && strings.Contains(filepath.Base(target), "*") {
+		target, emptied = filepath.Dir(target), true
+	}
+	holds := func(precious string) bool {
+		if emptied && target == p.Dirs[0] {
+			return false // tidying the project itself is the user's business
+		}
+		for ; precious != filepath.Dir(precious); precious = filepath.Dir(precious) {
+			if matched, _ := filepath.Match(target, precious); matched || target == precious {
+				return true
+			}
+		}
+		return false
+	}
+	parent := filepath.Dir(target)
+	mounts := []string{"/mnt", "/media", "/run/media", "/Volumes"}
+	return parent == "/" || filepath.Dir(filepath.Clean(path)) == "/" || slices.Contains(mounts, parent) ||
+		holds(Resolve(p.Home)) || slices.ContainsFunc(p.Dirs, holds)
 }

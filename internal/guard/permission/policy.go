@@ -1,130 +1,137 @@
 package permission
 
 import (
-	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"goppi/internal/base/codec"
 )
 
-// A Mode says what runs without asking.
-type Mode string
+// A Policy is a session's rights at one moment. It must not change once it has
+// been used, and is then safe for concurrent use.
+type Policy struct {
+	Mode  Mode
+	Rules []*Rule
+	Home  string
+	// Dirs are the working folders, the project's first. Readable are further
+	// places to read in, and Protected further ones to guard. Their links are resolved.
+	Dirs, Readable, Protected []string
 
-// The modes.
-const (
-	Default     Mode = "default"
-	AcceptEdits Mode = "acceptEdits"
-	DontAsk     Mode = "dontAsk"
-	Bypass      Mode = "bypassPermissions"
-)
+	BlockOutsideReads, BlockOutsideWrites bool
+	// TrustSandbox lets a confined command run without asking.
+	TrustSandbox bool
+	// JudgeAllCommands suspends every allow rule for commands in auto mode.
+	JudgeAllCommands bool
 
-// ParseMode reads a mode's name.
-func ParseMode(name string) (Mode, error) {
-	switch mode := Mode(name); mode {
-	case "", "manual":
-		return Default, nil
-	case Default, AcceptEdits, DontAsk, Bypass:
-		return mode, nil
-	}
-	return "", fmt.Errorf("permission mode %q: want default, acceptEdits, dontAsk or bypassPermissions", name)
+	indexOnce sync.Once
+	index     [Deny + 1]ruleSet
 }
 
-// A Verdict is what may happen to a call.
-type Verdict int
-
-// The verdicts, from the most lenient.
-const (
-	Allow Verdict = iota
-	Ask
-	Deny
-)
+// A Call is what is decided on.
+type Call struct {
+	Tool  string
+	Input codec.Raw
+	Effects
+}
 
 // A Decision is a verdict and its reason.
 type Decision struct {
 	Verdict Verdict
 	Reason  string
+	Rules   []*Rule // that led to it
+	// Firm is set when only the person, or a hook that stands in for them, can
+	// approve; and Critical when not even such a hook can.
+	Firm, Critical bool
+	// Protected is set for a change that no rule or PreToolUse hook can allow.
+	Protected bool
 }
 
-// Refusal is what the model is told of a call that did not get permission.
-func (d Decision) Refusal() string {
-	if d.Verdict == Ask {
-		return "Not run: " + d.Reason + ", and nobody is here to approve it. Do what you can without it, and say what needs approval."
-	}
-	return "Not run: " + d.Reason + ". Do not try to get around this."
+// A ruleSet is the rules of one verdict, sorted so that a call meets only
+// those that could match it.
+type ruleSet struct {
+	tools       []*Rule
+	commands    map[string][]*Rule // by program; "" for those that fit any
+	allCommands []*Rule
+	compound    []*Rule // those of them that span several commands
+	reads       func() []pathRule
+	edits       func() []pathRule
 }
 
-// A Policy is a session's rights.
-type Policy struct {
-	Mode             Mode
-	Allow, Ask, Deny []string // tools, by name
-	// Dirs are the working folders, and Readable further ones to read in. All
-	// have their links resolved.
-	Dirs, Readable []string
+func (p *Policy) rules(v Verdict) *ruleSet {
+	p.indexOnce.Do(func() {
+		for verdict := range p.index {
+			set := &p.index[verdict]
+			set.commands = map[string][]*Rule{}
+			set.reads, set.edits = p.pathRules(Verdict(verdict), "Read"), p.pathRules(Verdict(verdict), "Edit")
+		}
+		for _, r := range p.Rules {
+			switch set := &p.index[r.Verdict]; {
+			case p.Suspends(r), r.path != nil:
+			case r.command != nil:
+				set.commands[r.command.program()] = append(set.commands[r.command.program()], r)
+				if set.allCommands = append(set.allCommands, r); strings.ContainsAny(r.content, "|&;<>") {
+					set.compound = append(set.compound, r)
+				}
+			default:
+				set.tools = append(set.tools, r)
+			}
+		}
+	})
+	return &p.index[v]
 }
 
-// CurrentName maps a tool's former name to its present one.
-func CurrentName(name string) string {
-	switch name {
-	case "KillShell", "KillBash":
-		return "TaskStop"
-	case "Task":
-		return "Agent"
-	}
-	return name
-}
-
-func names(list []string, tool string) bool {
-	return slices.ContainsFunc(list, func(rule string) bool {
-		rule = strings.TrimSuffix(rule, "(*)")
-		return rule == "*" || CurrentName(rule) == tool
+// pathRules puts off following the rules' links until a path is judged.
+func (p *Policy) pathRules(v Verdict, tool string) func() []pathRule {
+	return sync.OnceValue(func() (located []pathRule) {
+		for _, r := range p.Rules {
+			if r.Verdict == v && r.tool == tool && r.path != nil {
+				located = append(located, p.locate(r))
+			}
+		}
+		return located
 	})
 }
 
-// Hides reports whether a tool is denied outright, and so not offered at all.
-func (p *Policy) Hides(tool string) bool { return names(p.Deny, tool) }
-
-// Decide judges one call.
-func (p *Policy) Decide(tool string, e Effects) Decision {
-	if p.Hides(tool) {
-		return Decision{Deny, tool + " is denied"}
+// Suspends reports whether auto mode sets an allow rule aside, because through
+// it any code could run unjudged.
+func (p *Policy) Suspends(r *Rule) bool {
+	if p.Mode != Auto || r.Verdict != Allow {
+		return false
 	}
-	reason := p.needsApproval(tool, e)
-	switch {
-	case reason == "":
-		return Decision{Verdict: Allow}
-	case p.Mode == DontAsk:
-		return Decision{Deny, reason + ", and the mode is dontAsk"}
-	}
-	return Decision{Ask, reason}
+	return r.tool == "Agent" || r.tool == "Monitor" || r.tool == "PowerShell" ||
+		r.tool == "Bash" && (p.JudgeAllCommands || r.command == nil || r.command.broad())
 }
 
-func (p *Policy) needsApproval(tool string, e Effects) string {
-	if names(p.Ask, tool) {
-		return "a rule asks before every use of " + tool
-	}
-	if p.Mode == Bypass {
-		return ""
-	}
-	if i := slices.IndexFunc(e.Writes, protected); i >= 0 {
-		return "changing " + e.Writes[i] + ", a protected path, needs approval"
-	}
-	if names(p.Allow, tool) {
-		return ""
-	}
-	if e.Command != "" {
-		return "running a command needs approval"
-	}
-	for _, path := range e.Writes {
-		if p.Mode != AcceptEdits || !p.Inside(path) {
-			return "changing " + path + " needs approval"
-		}
-	}
-	for _, path := range e.Reads {
-		if !p.Inside(path) && !within(Resolve(path), p.Readable) {
-			return "reading " + path + ", outside the working folders, needs approval"
-		}
-	}
-	return ""
+// Hides reports whether a tool is denied outright, and so not offered at all.
+func (p *Policy) Hides(tool string) bool {
+	return slices.ContainsFunc(p.Rules, func(r *Rule) bool { return r.Verdict == Deny && r.content == "" && r.input == "" && r.names(tool) })
 }
 
 // Inside reports whether path, once its links are followed, is in a working folder.
 func (p *Policy) Inside(path string) bool { return within(Resolve(path), p.Dirs) }
+
+// Conceals reports whether a search must leave a path out. It follows no links.
+func (p *Policy) Conceals(path string) bool {
+	return firstMatch(p.rules(Deny).reads(), path) != nil || firstMatch(p.rules(Ask).reads(), path) != nil
+}
+
+// Patterns returns the places that the Read or Edit rules of one verdict name,
+// as absolute globs, for a sandbox.
+func (p *Policy) Patterns(v Verdict, tool string) []string {
+	rules := p.rules(v).reads()
+	if tool == "Edit" {
+		rules = p.rules(v).edits()
+	}
+	var globs []string
+	for _, r := range rules {
+		for _, l := range r.locations {
+			if r.path.exempts {
+				break
+			}
+			globs = append(globs, filepath.Join(l.base, l.glob))
+		}
+	}
+	return globs
+}

@@ -33,11 +33,11 @@ type event struct {
 }
 
 type message struct {
-	ID         string      `json:"id"`
-	Content    []block     `json:"content"`
-	StopReason string      `json:"stop_reason"`
-	Usage      model.Usage `json:"usage"`
-	Error      codec.Raw   `json:"error"`
+	ID             string      `json:"id"`
+	Content        []block     `json:"content"`
+	StopReason     string      `json:"stop_reason"`
+	Usage          model.Usage `json:"usage"`
+	wire.Complaint `json:",embed"`
 }
 
 type block struct {
@@ -56,8 +56,8 @@ func (r *reader) whole(res *http.Response) error {
 	if err := wire.ReadJSON(res, &m); err != nil {
 		return err
 	}
-	if wire.Present(m.Error) {
-		return wire.Failure(0, m.Error)
+	if m.Made() {
+		return m.Failure()
 	}
 	r.answer.ID, r.answer.Usage = m.ID, m.Usage
 	for i, b := range m.Content {

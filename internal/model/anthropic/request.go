@@ -26,15 +26,16 @@ func New(httpClient *http.Client, target *model.Target) model.Send {
 		option.WithBaseURL(target.Provider.BaseURL),
 		option.WithMaxRetries(0),
 	}
-	for name := range target.Header {
-		options = append(options, option.WithHeader(name, target.Header.Get(name)))
-	}
 	// Not sdk.NewClient, which sets up some hundred services that goppi never calls.
 	client := &sdk.Client{Options: options}
 	var memo wire.Memo
 	return func(ctx context.Context, req *model.Request, l model.Listener) (*model.Message, error) {
+		var headers []option.RequestOption
+		for name := range target.Header {
+			headers = append(headers, option.WithHeader(name, target.Header.Get(name)))
+		}
 		var res *http.Response
-		err := client.Post(ctx, "v1/messages", body(target, &memo, req), &res)
+		err := client.Post(ctx, "v1/messages", body(target, &memo, req), &res, headers...)
 		if res, err = wire.Check(res, err); err != nil {
 			return nil, err
 		}

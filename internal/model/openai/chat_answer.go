@@ -2,13 +2,17 @@ package openai
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"slices"
+	"time"
 
 	"goppi/internal/base/codec"
 	"goppi/internal/model"
 	"goppi/internal/model/wire"
 )
+
+const usageWait = 2 * time.Second
 
 // A chatReader turns chunks, or a whole completion, into an answer.
 type chatReader struct {
@@ -16,29 +20,44 @@ type chatReader struct {
 	progress  func()
 	calls     []*chatCall
 	reasoning chatReasoning
+	streamed  bool
 	current   chunk // reused, as a long answer has tens of thousands
 }
 
 type chunk struct {
-	ID      string    `json:"id"`
-	Choices []choice  `json:"choices"`
-	Usage   *usage    `json:"usage"`
-	Error   codec.Raw `json:"error"`
+	ID             string   `json:"id"`
+	Choices        []choice `json:"choices"`
+	Usage          *usage   `json:"usage"`
+	wire.Complaint `json:",embed"`
 }
 
 type choice struct {
-	Delta        delta  `json:"delta"`
+	Delta        *delta `json:"delta"`
 	Message      *delta `json:"message"`
 	FinishReason string `json:"finish_reason"`
 }
 
 type delta struct {
-	Content          string        `json:"content"`
+	Content          said          `json:"content"`
 	Refusal          string        `json:"refusal"`
 	ReasoningContent string        `json:"reasoning_content"`
 	Reasoning        string        `json:"reasoning"`
 	ReasoningDetails []wire.Object `json:"reasoning_details"`
 	ToolCalls        []fragment    `json:"tool_calls"`
+}
+
+// said is text, which some servers send as a list of parts.
+type said string
+
+// UnmarshalJSON accepts both forms.
+func (s *said) UnmarshalJSON(data []byte) error {
+	if codec.Raw(data).Kind() != '[' {
+		return codec.Decode(data, (*string)(s))
+	}
+	var parts []textPart
+	err := codec.Decode(data, &parts)
+	*s = said(join(parts, ""))
+	return err
 }
 
 // A fragment is a piece of a tool call, or all of one.
@@ -66,7 +85,16 @@ func (r *chatReader) read(res *http.Response, whole bool) (err error) {
 			_, err = r.event(data)
 		}
 	} else {
-		err = wire.ReadEvents(res, r.event)
+		// After the finish reason only the usage is to come, and may never.
+		giveUp := time.AfterFunc(math.MaxInt64, func() { _ = res.Body.Close() })
+		defer giveUp.Stop()
+		err = wire.ReadEvents(res, func(data []byte) (bool, error) {
+			last, err := r.event(data)
+			if r.answer.Stop != "" {
+				giveUp.Reset(usageWait)
+			}
+			return last, err
+		})
 	}
 	// Not every server sends both a finish reason and "[DONE]"; either will do.
 	if r.answer.Stop != "" && model.FaultOf(err) == model.Broken {
@@ -90,8 +118,8 @@ func (r *chatReader) event(data []byte) (last bool, err error) {
 	if err := wire.Decode(data, c); err != nil {
 		return false, err
 	}
-	if wire.Present(c.Error) {
-		return true, wire.Failure(0, data)
+	if c.Made() {
+		return true, c.Failure()
 	}
 	r.answer.ID = cmp.Or(r.answer.ID, c.ID)
 	if c.Usage != nil {
@@ -101,7 +129,12 @@ func (r *chatReader) event(data []byte) (last bool, err error) {
 		return false, nil
 	}
 	first := &c.Choices[0]
-	r.add(cmp.Or(first.Message, &first.Delta))
+	if first.Delta != nil {
+		r.streamed = true
+		r.add(first.Delta)
+	} else if first.Message != nil && !r.streamed { // after deltas, it only repeats them
+		r.add(first.Message)
+	}
 	switch first.FinishReason {
 	case "":
 	case "length":
@@ -117,8 +150,8 @@ func (r *chatReader) event(data []byte) (last bool, err error) {
 }
 
 func (r *chatReader) add(d *delta) {
-	thought, said := cmp.Or(d.ReasoningContent, d.Reasoning), d.Content+d.Refusal
-	if thought == "" && said == "" && len(d.ReasoningDetails)+len(d.ToolCalls) == 0 {
+	thought, text := cmp.Or(d.ReasoningContent, d.Reasoning), string(d.Content)+d.Refusal
+	if thought == "" && text == "" && len(d.ReasoningDetails)+len(d.ToolCalls) == 0 {
 		return // an empty chunk is some proxies' keep-alive
 	}
 	r.progress()
@@ -132,8 +165,8 @@ func (r *chatReader) add(d *delta) {
 	for _, detail := range d.ReasoningDetails {
 		r.addDetail(detail)
 	}
-	if said != "" {
-		r.answer.Add(r.answer.Only(model.TypeText), said)
+	if text != "" {
+		r.answer.Add(r.answer.Only(model.TypeText), text)
 	}
 	for _, f := range d.ToolCalls {
 		r.addFragment(f)
@@ -164,6 +197,10 @@ func (r *chatReader) addDetail(piece wire.Object) {
 }
 
 func (r *chatReader) addFragment(f fragment) {
+	piece := argumentText(f.Function.Arguments)
+	if f.ID != "" && slices.ContainsFunc(r.calls, func(c *chatCall) bool { return c.serverID == f.ID && c.input.closed && string(c.Body) == piece }) {
+		return // some servers repeat each call, whole, at the end
+	}
 	call := r.callOf(f)
 	if call == nil {
 		call = &chatCall{Part: r.answer.Open(model.Block{Type: model.TypeToolUse, ID: f.ID}), index: f.Index, serverID: f.ID}
@@ -173,7 +210,6 @@ func (r *chatReader) addFragment(f fragment) {
 	if wire.Present(f.ExtraContent) {
 		call.Native = codec.Encode(f.ExtraContent)
 	}
-	piece := argumentText(f.Function.Arguments)
 	if piece != "" && string(call.Body) == "{}" { // that was a placeholder
 		call.Body, call.input = nil, objectScanner{}
 	}

@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"goppi/internal/base/codec"
@@ -21,8 +22,8 @@ type responsesReader struct {
 
 type outputItem struct {
 	*wire.Part
-	id   string
-	done bool
+	id, kind string // the server's
+	done     bool
 }
 
 type responseEvent struct {
@@ -35,12 +36,12 @@ type responseEvent struct {
 }
 
 type response struct {
-	ID         string      `json:"id"`
-	Status     string      `json:"status"`
-	Output     []codec.Raw `json:"output"`
-	Usage      usage       `json:"usage"`
-	Error      codec.Raw   `json:"error"`
-	Incomplete struct {
+	ID             string      `json:"id"`
+	Status         string      `json:"status"`
+	Output         []codec.Raw `json:"output"`
+	Usage          usage       `json:"usage"`
+	wire.Complaint `json:",embed"`
+	Incomplete     struct {
 		Reason string `json:"reason"`
 	} `json:"incomplete_details"`
 }
@@ -83,6 +84,11 @@ func (r *responsesReader) event(data []byte) (last bool, err error) {
 	case "response.reasoning_summary_part.added":
 		if e.SummaryIndex > 0 {
 			r.answer.Add(r.itemFor(e.ItemID, model.TypeThinking).Part, "\n\n")
+		}
+	case "response.output_item.added": // reasoning must keep its place before the calls
+		var it item
+		if codec.Decode(e.Item, &it) == nil && it.Type == "reasoning" {
+			r.itemFor(it.ID, model.TypeThinking)
 		}
 	case "response.output_item.done":
 		err = r.take(e.Item)
@@ -138,7 +144,7 @@ func (r *responsesReader) take(raw codec.Raw) error {
 	default:
 		return nil
 	}
-	out.done = true
+	out.kind, out.done = it.Type, true
 	return nil
 }
 
@@ -162,8 +168,8 @@ func join(parts []textPart, separator string) string {
 func (r *responsesReader) finish(res *response) error {
 	r.answer.ID, r.answer.Usage = res.ID, res.Usage.tokens()
 	switch {
-	case wire.Present(res.Error):
-		return wire.Failure(0, res.Error)
+	case res.Made():
+		return res.Failure()
 	case res.Status == "failed":
 		return model.Errorf(model.ServerError, "the server gave up on the answer")
 	case res.Incomplete.Reason == "content_filter":
@@ -175,14 +181,15 @@ func (r *responsesReader) finish(res *response) error {
 	}
 	// The response lists every item again. Those that had no event of their own,
 	// such as a call that was cut off, are taken from there.
-	finished := 0
-	for _, it := range r.items {
-		if it.done {
-			finished++
+	streamed := slices.DeleteFunc(slices.Clone(r.items), func(it *outputItem) bool { return !it.done })
+	for _, raw := range res.Output {
+		var it item
+		if err := wire.Decode(raw, &it); err != nil {
+			return err
 		}
-	}
-	for _, raw := range res.Output[min(finished, len(res.Output)):] {
-		if err := r.take(raw); err != nil {
+		if i := slices.IndexFunc(streamed, func(s *outputItem) bool { return s.kind == it.Type }); i >= 0 {
+			streamed = slices.Delete(streamed, i, i+1) // not by id, which some servers change
+		} else if err := r.take(raw); err != nil {
 			return err
 		}
 	}

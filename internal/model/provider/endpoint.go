@@ -22,7 +22,7 @@ type endpoint struct {
 }
 
 // chosen reports whether the user has set this provider up.
-func (e endpoint) chosen() bool { return e.key != "" || e.moved }
+func (e endpoint) chosen() bool { return e.keySource != "" || e.moved }
 
 func (r *Resolver) endpoint(name string) (endpoint, error) {
 	p, err := r.catalogue.provider(name)
@@ -32,6 +32,9 @@ func (r *Resolver) endpoint(name string) (endpoint, error) {
 	usual, _ := r.catalogue[:1].provider(name)
 	e := endpoint{Provider: p, name: name}
 	e.keySource, e.key = r.env.First(p.KeyEnv...)
+	if e.key == "" && r.helper != nil && slices.Contains(p.KeyEnv, "ANTHROPIC_API_KEY") {
+		e.keySource = helperSource
+	}
 	source, address := r.env.First(p.BaseURLEnv...)
 	if address == "" {
 		source, address = "setting goppi.providers."+name+".baseUrl", p.BaseURL

@@ -27,6 +27,7 @@ type Resolver struct {
 	catalogue layers
 	userAgent string
 	client    *http.Client
+	helper    *keyHelper
 }
 
 // NewResolver returns a resolver in which user overrides the built-in catalogue.
@@ -56,8 +57,38 @@ func (r *Resolver) Resolve(ctx context.Context, name string) (*model.Target, err
 	if err := r.describe(ctx, e, t); err != nil {
 		return nil, err
 	}
-	t.Send = r.sender(t)
-	return t, nil
+	return r.Twin(t), nil
+}
+
+// Twin returns a target like t for another conversation.
+func (r *Resolver) Twin(t *model.Target) *model.Target {
+	twin := *t
+	twin.Header = t.Header.Clone()
+	if twin.Send = r.sender(&twin); t.KeySource == helperSource {
+		twin.Send = r.helper.authorize(&twin, twin.Send)
+	}
+	return &twin
+}
+
+// Small returns the model for side calls that goes with t, or nil. A server
+// that is asked for other names than its provider's will not have it.
+func (r *Resolver) Small(ctx context.Context, t *model.Target) *model.Target {
+	name := t.Provider.Small
+	provider, _, named := strings.Cut(t.Name, "/")
+	if _, pinned := r.env.First("ANTHROPIC_DEFAULT_HAIKU_MODEL", "ANTHROPIC_SMALL_FAST_MODEL"); pinned != "" && name == "haiku" {
+		name = pinned
+	} else if name == "" || t.Provider.Prefixes != nil && !hasPrefix(t.ID, t.Provider.Prefixes) {
+		return nil
+	}
+	if !named {
+		provider = "anthropic"
+	}
+	small, _ := r.Resolve(ctx, provider+"/"+strings.TrimPrefix(r.catalogue.alias(name), "anthropic/"))
+	return small
+}
+
+func hasPrefix(name string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func (r *Resolver) target(e endpoint) *model.Target {
@@ -129,7 +160,7 @@ func (r *Resolver) candidates(name string) (chosen []endpoint, home *endpoint, e
 		if _, own := r.catalogue[0].Providers[candidate]; e.chosen() && (i < len(preferred) || !own) {
 			chosen = append(chosen, e)
 		}
-		if home == nil && slices.ContainsFunc(e.Prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
+		if home == nil && hasPrefix(name, e.Prefixes) {
 			home = &e
 		}
 	}
@@ -155,6 +186,11 @@ func (r *Resolver) describe(ctx context.Context, e endpoint, t *model.Target) er
 	}
 	if err := r.catalogue[1].describe(&t.Info, names); err != nil {
 		return err
+	}
+	for _, field := range []string{"model", "messages", "input", "tools", "stream", "max_tokens", "max_completion_tokens", "max_output_tokens"} {
+		if t.Info.Body[field] != nil {
+			return fmt.Errorf("setting goppi.models: goppi sets %q itself, so body cannot; the output limit is \"output\"", field)
+		}
 	}
 	if e.Protocol != model.Messages || r.env.On("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS") {
 		t.Info.ToolSearch = false

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"strings"
 	"time"
+	"unicode"
 
 	"goppi/internal/model"
 )
@@ -69,22 +70,34 @@ func estimateUsage(req *model.Request, m *model.Message) {
 // versions excepted.
 func checkWhole(target *model.Target, req *model.Request, counted int) error {
 	const smallestWindow, slack = 2048, 8
-	if target.Info.Context > 0 && target.Provider.Protocol != model.Ollama || counted < smallestWindow-slack {
+	window := target.Info.Context
+	if window > 0 && target.Provider.Protocol != model.Ollama || counted < smallestWindow-slack {
 		return nil
 	}
-	words := 0
-	req.EachText(func(s string) {
-		for range strings.FieldsSeq(s) {
-			words++
-		}
-	})
-	// No tokeniser gets by on fewer tokens than words. A count that lands on a
-	// power of two is suspect much sooner.
-	window := 1 << (bits.Len(uint(counted+slack)) - 1)
-	atWindow := counted <= window+slack
-	if counted >= words*3/4 && (!atWindow || counted >= req.EstimateTokens()*4/5) {
+	if window == 0 {
+		window = 1 << (bits.Len(uint(counted+slack)) - 1) // windows are powers of two
+	}
+	// Tokens are rarely fewer than words. A count that lands on the window is
+	// suspect much sooner.
+	least := words(req) * 9 / 10
+	if counted >= window-slack && counted <= window+slack {
+		least = max(least, req.EstimateTokens()*4/5)
+	}
+	if counted >= least {
 		return nil
 	}
 	return model.Errorf(model.Overflow, "the server read only %d tokens of a prompt of about %d, so it has cut the prompt; give it a larger context window",
 		counted, req.EstimateTokens())
+}
+
+// words counts the runs of letters and digits in the conversation. Tools are
+// left out, as servers write them down in ways of their own.
+func words(req *model.Request) (count int) {
+	conversation := model.Request{System: req.System, Messages: req.Messages}
+	conversation.EachText(func(s string) {
+		for range strings.FieldsFuncSeq(s, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '\'' }) {
+			count++
+		}
+	})
+	return count
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"goppi/internal/model"
@@ -95,6 +96,11 @@ func (c *Caller) callTarget(ctx context.Context, req model.Request, o Observer) 
 	if opts.guessedTooHigh(target, err) {
 		target.Info.Output, req.MaxTokens = modestLimit, modestLimit
 		o.Notify(Notice{Text: fmt.Sprintf("%v; trying an output limit of %d", err, modestLimit)})
+		answer, err = c.persist(ctx, req, o)
+	}
+	if req.Effort != "" && model.FaultOf(err) == model.Invalid && strings.Contains(err.Error(), "effort") {
+		target.Info.Efforts, req.Effort = []string{}, ""
+		o.Notify(Notice{Text: fmt.Sprintf("%v; trying without an effort level", err)})
 		answer, err = c.persist(ctx, req, o)
 	}
 	for raises := 0; err == nil && answer.StopReason == model.StopMaxTokens && raises < maxRaises; raises++ {

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"goppi/internal/base/codec"
@@ -65,9 +64,16 @@ func Items(values []Object) []byte {
 // Body returns a request: fields, overridden by the model's own, and last the
 // array of already encoded items under the given name. Empty items are left out.
 func Body(fields Object, info model.Info, name string, items [][]byte) []byte {
-	fields = maps.Clone(fields)
 	for field, value := range info.Body {
-		fields[field] = value
+		own, isObject := fields[field].(Object)
+		var more map[string]codec.Raw
+		if !isObject || codec.Decode(value, &more) != nil {
+			fields[field] = value
+			continue
+		}
+		for name, member := range more { // such as Ollama's options, which hold the window
+			own[name] = member
+		}
 	}
 	head := codec.Encode(fields)
 	size := len(head) + len(name) + len(items) + 8

@@ -92,3 +92,21 @@ func (s *statement) read(value codec.Raw) {
 
 // Present reports whether a member was there, and not null.
 func Present(value codec.Raw) bool { return len(value) > 0 && value.Kind() != 'n' }
+
+// A Complaint is an error where an answer or an event should be, in any of the
+// forms that servers give it. Answers embed it.
+type Complaint struct {
+	Error   codec.Raw `json:"error,omitzero"`
+	Detail  codec.Raw `json:"detail,omitzero"`
+	Object  string    `json:"object,omitempty"`
+	Message codec.Raw `json:"message,omitzero"`
+	Code    codec.Raw `json:"code,omitzero"`
+}
+
+// Made reports whether there is a complaint.
+func (c *Complaint) Made() bool {
+	return Present(c.Error) || Present(c.Detail) || c.Object == "error" || c.Message.Kind() == '"'
+}
+
+// Failure returns the complaint as an error.
+func (c *Complaint) Failure() error { return Failure(0, codec.Encode(c)) }

@@ -25,6 +25,8 @@ const (
 	TypeModel     = "model"           // the model that the user chose
 	TypeTitle     = "custom-title"    // the session's name
 	TypeDiscarded = "discarded"       // an answer that was billed and not used
+	TypeSideCall  = "side-call"       // a request for goppi's own purposes, such as the classifier's
+	TypeDeferred  = "call-deferred"   // a hook has put a call off until the session is resumed
 	TypeCall      = "call-started"    // a call that may change things has begun
 	TypeProcess   = "process-started" // a command is about to run
 	TypeEnded     = "process-ended"   // nothing of that command is left
@@ -44,7 +46,8 @@ type Entry struct {
 	Title       string   `json:"customTitle,omitempty"`
 	Model       string   `json:"model,omitempty"`
 	ToolUseID   string   `json:"toolUseId,omitempty"`
-	// Usage is that of a discarded answer. CostUSD is absent if the price is unknown.
+	Writes      []string `json:"writes,omitempty"` // the files that the call is about to change
+	// Usage is that of a discarded answer or a side call. CostUSD is absent if the price is unknown.
 	Usage   *model.Usage `json:"usage,omitempty"`
 	CostUSD *float64     `json:"costUSD,omitempty"`
 }
@@ -60,6 +63,9 @@ type Transcript struct {
 	GitBranch   string         `json:"gitBranch,omitempty"`
 	IsMeta      bool           `json:"isMeta,omitzero"` // written by goppi, not by the person
 	Message     *model.Message `json:"message"`
+
+	// Instructions are the paths of the instruction files that a note holds.
+	Instructions []string `json:"instructions,omitempty"`
 
 	// The rest go with a tool result.
 	SourceUUID    string    `json:"sourceToolAssistantUUID,omitempty"`
@@ -100,6 +106,7 @@ type Context struct {
 type Cut struct {
 	Reason string `json:"reason"`
 	Media  string `json:"media,omitempty"`
+	Unload bool   `json:"unload,omitzero"` // the tools that ToolSearch loaded go too
 }
 
 // The values of Cut.Media.

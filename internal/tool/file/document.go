@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"goppi/internal/base/atomicfile"
 	"goppi/internal/base/realpath"
@@ -28,7 +29,8 @@ type document struct {
 	exists   bool
 	stamp    tool.Stamp
 	format   format
-	text     string // without the BOM; line endings and stray bytes are as on disk
+	text     string      // without the BOM; line endings and stray bytes are as on disk
+	decided  atomic.Bool // either saving has begun or it never will
 }
 
 // changeAction returns the action that runs change on the file of that name.
@@ -46,14 +48,28 @@ func changeAction(ws *tool.Workspace, name string, change func(*document) (tool.
 		if err != nil {
 			return tool.Result{}, err
 		}
-		defer unlock()
 		doc := &document{path: path, realPath: realPath}
-		if err := doc.load(); err != nil {
-			return tool.Result{}, err
-		}
-		return change(doc)
+		return doc.changeUnless(ctx, func() (tool.Result, error) {
+			defer unlock()
+			if err := doc.load(); err != nil {
+				return tool.Result{}, err
+			}
+			return change(doc)
+		})
 	}
 	return tool.Action{Effects: permission.Effects{Writes: []string{path}}, Run: run}, nil
+}
+
+// changeUnless gives up on work as soon as ctx ends, unless it has begun to save.
+func (d *document) changeUnless(ctx context.Context, work func() (tool.Result, error)) (tool.Result, error) {
+	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	defer context.AfterFunc(ctx, func() {
+		if d.decided.CompareAndSwap(false, true) {
+			giveUp()
+		}
+	})()
+	return abandonable(waiting, work)
 }
 
 func (d *document) load() error {
@@ -80,6 +96,9 @@ func (d *document) save(text string) (tool.Stamp, error) {
 	raw, err := d.format.encode(text)
 	if err != nil {
 		return tool.Stamp{}, err
+	}
+	if !d.decided.CompareAndSwap(false, true) {
+		return tool.Stamp{}, context.Canceled
 	}
 	if err := os.MkdirAll(filepath.Dir(d.realPath), 0o777); err != nil {
 		return tool.Stamp{}, err

@@ -98,6 +98,9 @@ type reading struct {
 }
 
 func (r reading) run(ctx context.Context, ws *tool.Workspace) (tool.Result, error) {
+	if err := ctx.Err(); err != nil {
+		return tool.Result{}, err
+	}
 	f, info, err := openRegular(r.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return tool.Result{}, notFound(ws, r.path)
@@ -114,7 +117,9 @@ func (r reading) run(ctx context.Context, ws *tool.Workspace) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("cannot read %s: %w", r.path, err)
 	}
-	result.Saw = []tool.Stamp{tool.StampOf(realPath, info)}
+	if page, isText := result.Data.(readData).File.(textData); !isText || page.counts() {
+		result.Saw = []tool.Stamp{tool.StampOf(realPath, info)}
+	}
 	return result, nil
 }
 
@@ -145,9 +150,6 @@ func (r reading) byKind(ctx context.Context) (tool.Result, error) {
 // abandonable returns what work does, or ctx's error as soon as it is done.
 // Decoders cannot be interrupted, and may panic on what they are given.
 func abandonable(ctx context.Context, work func() (tool.Result, error)) (tool.Result, error) {
-	if err := ctx.Err(); err != nil {
-		return tool.Result{}, err
-	}
 	var result tool.Result
 	done := make(chan error, 1)
 	go func() {

@@ -26,6 +26,11 @@ type textData struct {
 	TruncatedByTokenCap bool   `json:"truncatedByTokenCap,omitzero"`
 }
 
+// counts reports whether the model got what it asked for, and so may overwrite the file.
+func (d textData) counts() bool {
+	return !d.TruncatedByTokenCap && (d.NumLines > 0 || d.TotalLines == 0)
+}
+
 // A page is the lines that one Read shows.
 type page struct {
 	lines   []string

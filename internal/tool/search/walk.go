@@ -13,6 +13,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"goppi/internal/tool"
 	"goppi/internal/tool/search/ignore"
 )
 
@@ -43,6 +44,7 @@ type walk struct {
 	idle       chan visitor
 	busy       sync.WaitGroup
 	unreadable atomic.Int64 // folders
+	crash      atomic.Pointer[error]
 }
 
 // A visitor is called by one goroutine at a time, so it can keep buffers.
@@ -63,6 +65,9 @@ func (w *walk) run(ctx context.Context) (err error) {
 	}
 	w.descend(ctx, entry{path: w.root}, rules, nil) // every worker is idle, so one takes it
 	w.busy.Wait()
+	if crash := w.crash.Load(); crash != nil {
+		return *crash
+	}
 	return ctx.Err()
 }
 
@@ -72,8 +77,10 @@ func (w *walk) share(mine visitor, job func(visitor)) {
 	select {
 	case other := <-w.idle:
 		w.busy.Go(func() {
-			job(other)
-			w.idle <- other
+			defer func() { w.idle <- other }()
+			if err := surviving(func() error { job(other); return nil }); err != nil {
+				w.crash.Store(&err)
+			}
 		})
 	default:
 		job(mine)
@@ -142,11 +149,17 @@ func isHidden(hidden func(string) bool, path, realPath string) bool {
 // slow disk or huge line must not hold up an interrupt; work stops soon after.
 func await(ctx context.Context, work func() error) error {
 	done := make(chan error, 1)
-	go func() { done <- work() }()
+	go func() { done <- surviving(work) }()
 	select {
 	case err := <-done:
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// surviving turns a panic into an error. The pipeline can do that only for its own goroutine.
+func surviving(work func() error) (err error) {
+	defer tool.RecoverTo(&err)
+	return work()
 }

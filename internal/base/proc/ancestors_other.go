@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package proc
+
+func lineage(int) (name string, parent int) { return "", 0 }
