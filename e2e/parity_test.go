@@ -25,15 +25,23 @@ func claudeCode() string { return os.Getenv("GOPPI_PARITY_WITH") }
 type difference string
 
 const (
-	seesThrough    difference = "deny sees through paths, quoting, wrappers, sh -c and global flags"
-	asksWhenUnsure difference = "a command that might be a denied one is asked about"
-	denyFirst      difference = "deny beats ask, however specific the ask rule"
-	bothReadings   difference = "a deny with one leading slash also counts from the root"
-	needsTrust     difference = "an untrusted folder's hooks and env stop the run"
-	noSelfRaise    difference = "an untrusted folder cannot choose acceptEdits"
-	hooksFromRoot  difference = "hooks run from the project's root"
-	commentsLoad   difference = "settings with comments and trailing commas load"
-	planHolds      difference = "plan mode holds whatever allow rules say"
+	seesThrough     difference = "deny sees through paths, quoting, wrappers, sh -c and global flags"
+	asksWhenUnsure  difference = "a command that might be a denied one is asked about"
+	denyFirst       difference = "deny beats ask, however specific the ask rule"
+	bothReadings    difference = "a deny with one leading slash also counts from the root"
+	needsTrust      difference = "an untrusted folder's hooks and env stop the run"
+	noSelfRaise     difference = "an untrusted folder cannot choose acceptEdits"
+	hooksFromRoot   difference = "hooks run from the project's root"
+	commentsLoad    difference = "settings with comments and trailing commas load"
+	planHolds       difference = "plan mode holds whatever allow rules say"
+	readsTheShell   difference = "a command is allowed when all that it does is, however it is written"
+	intentKept      difference = "a miswritten rule or hook answer whose intent is plain takes effect"
+	pathsReachShell difference = "rules on paths reach globs and redirections, ask rules too"
+	linksFollowed   difference = "an edit through a link changes its target"
+	emptyVariables  difference = "a removal is judged as if the environment's variables were empty"
+	guardNotLost    difference = "a PreToolUse hook that cannot be loaded stops the run"
+	haltsAtOnce     difference = "continue false keeps the call from running"
+	answerKept      difference = "the last answer is the result, also when a hook ends the turn"
 )
 
 // parityFixture is the machine that every case starts from. The programs that

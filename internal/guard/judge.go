@@ -1,8 +1,10 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"strings"
 
 	"goppi/internal/base/codec"
 	"goppi/internal/guard/hook"
@@ -22,6 +24,7 @@ type Ruling struct {
 	// Input replaces the call's, and must pass Recheck.
 	Input codec.Raw
 	Halt  string // ends the turn
+	Abort bool   // as an interrupt does
 }
 
 // FireFor runs the hooks of an event about a call.
@@ -59,11 +62,8 @@ func (g *Guard) Judge(ctx context.Context, c Call, before hook.Outcome) Ruling {
 	switch {
 	case d.Verdict == permission.Deny:
 		return denied(d.Reason)
-	case before.Permission == "ask" && !d.Firm:
-		d = permission.Decision{Verdict: permission.Ask, Reason: "a hook asks for approval", Firm: true}
-		if before.Reason != "" {
-			g.host.Notify(before.Reason)
-		}
+	case before.Permission == "ask": // it wants the person, and no other hook
+		return unanswered(strings.TrimSuffix("a hook asks for approval: "+before.Reason, ": "))
 	case d.Verdict == permission.Allow,
 		before.Permission == "allow" && !d.Firm && !d.Protected && (s.Policy.Mode != permission.Plan || c.ReadOnly):
 		return Ruling{}
@@ -74,8 +74,8 @@ func (g *Guard) Judge(ctx context.Context, c Call, before hook.Outcome) Ruling {
 		}
 		d.Reason += " now that the classifier has blocked so many calls"
 	}
-	if s.NeverAsks() {
-		return denied(d.Reason + ", and this session asks for none")
+	if s.Policy.Mode == permission.DontAsk {
+		return denied(d.Reason + ", and the mode is dontAsk")
 	}
 	return g.ask(ctx, c, d)
 }
@@ -84,17 +84,24 @@ func denied(reason string) Ruling {
 	return Ruling{Refusal: "Not run: " + reason + ". Do not try to get around this."}
 }
 
+func unanswered(reason string) Ruling {
+	return Ruling{Refusal: "Not run: " + reason + ", and nobody is here to approve it. Do what you can without it, and say what needs approval."}
+}
+
 func (g *Guard) ask(ctx context.Context, c Call, d permission.Decision) Ruling {
-	o := g.FireFor(ctx, hook.PermissionRequest, c, nil)
+	if !g.Listens(hook.PermissionRequest) {
+		return unanswered(d.Reason)
+	}
+	o := g.FireFor(ctx, hook.PermissionRequest, c, map[string]any{"permission_suggestions": suggest(g.Setup().Policy, c.Call)})
 	switch {
-	case o.Block:
-		return Ruling{Refusal: "Not run: a hook refused it: " + o.Reason, Halt: o.Halt}
+	case o.Block || o.Halt != "":
+		return Ruling{Refusal: "Not run: a hook refused it: " + cmp.Or(o.Reason, o.Halt), Halt: o.Halt, Abort: o.Block && o.Halt != ""}
 	case o.Permission != "allow" || d.Critical:
-		return Ruling{Refusal: "Not run: " + d.Reason + ", and nobody is here to approve it. Do what you can without it, and say what needs approval.", Halt: o.Halt}
+		return unanswered(d.Reason)
 	}
 	g.auto.resume()
 	g.update(o.UpdatedPermissions)
-	return Ruling{Input: o.UpdatedInput, Halt: o.Halt}
+	return Ruling{Input: o.UpdatedInput}
 }
 
 // Recheck judges a call that was rewritten as it was approved. The approval

@@ -126,11 +126,6 @@ func (s *Setup) Classifies() bool {
 		!s.Any(func(l *settings.Layer) bool { return isFalse(l.AutoDuringPlan) })
 }
 
-// NeverAsks reports whether what would be asked is denied.
-func (s *Setup) NeverAsks() bool {
-	return s.Policy.Mode == permission.DontAsk || s.Any(func(l *settings.Layer) bool { return l.Permissions.DenyInsteadOfAsking })
-}
-
 func (s *Setup) rules() (rules []*permission.Rule) {
 	add := func(texts []string, verdict permission.Verdict, source permission.Source, managed bool) {
 		// The lock keeps others from allowing. They may still restrict themselves.

@@ -127,6 +127,9 @@ func (t *turn) afterCalls(ctx context.Context) error {
 			t.result.Deferred = &o.Call
 			return stopf(Deferred, "a hook put off %s", Describe(o.Call))
 		}
+		if o.Abort {
+			return fmt.Errorf("%w by a hook: %s", errInterrupted, o.Halt)
+		}
 		if o.Halt != "" {
 			return t.halt(o.Halt)
 		}

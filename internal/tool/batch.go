@@ -11,11 +11,10 @@ import (
 const (
 	maxSideBySide = 10
 
-	interrupted    = "Interrupted by the user."
-	notRunStopped  = "Not run: the user interrupted."
-	notRunHalted   = "Not run: a hook stopped the work."
-	notRunDeferred = "Not run: a hook wants to put this call off, which works only if it is the only call in its answer."
-	notRunChain    = "Not run, because an earlier command in the same answer failed or has not finished."
+	interrupted   = "Interrupted by the user."
+	notRunStopped = "Not run: the user interrupted."
+	notRunHalted  = "Not run: a hook stopped the work."
+	notRunChain   = "Not run, because an earlier command in the same answer failed or has not finished."
 )
 
 // A Batch runs the calls of one answer. Read-only calls run side by side, and
@@ -117,11 +116,8 @@ func (b *Batch) Finish(calls []model.Block) iter.Seq[Outcome] {
 			if !halted {
 				j, outcome = b.next(calls, i, chainBroken)
 			}
-			if outcome.Deferred && len(calls) > 1 {
-				outcome = Failed(call, notRunDeferred)
-			}
 			chainBroken = chainBroken || j.chained() && (outcome.IsError || outcome.Unfinished)
-			if halted = halted || outcome.Halt != ""; !yield(outcome) {
+			if halted = halted || outcome.Halt != ""; !yield(outcome) || outcome.Deferred {
 				return
 			}
 		}

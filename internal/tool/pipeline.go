@@ -36,7 +36,8 @@ type Outcome struct {
 	Touched []string
 	Denied  bool   // for want of permission
 	Halt    string // why a hook ends the turn
-	// Deferred is set when a hook has put the call off. It has no result yet.
+	Abort   bool   // and does so as an interrupt
+	// Deferred is set when a hook has put the call off. It has no result yet, nor have those behind it.
 	Deferred bool
 
 	// rest is set, and nothing else, when a call that began as read-only was
@@ -156,7 +157,7 @@ func (p *Pipeline) proceed(ctx context.Context, j *job, input codec.Raw, stage f
 
 func (p *Pipeline) refused(j *job, r guard.Ruling) Outcome {
 	o := Failed(j.call, r.Refusal)
-	o.Denied, o.Halt = true, r.Halt
+	o.Denied, o.Halt, o.Abort = true, r.Halt, r.Abort
 	return p.capped(j, o)
 }
 

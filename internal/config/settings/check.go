@@ -159,7 +159,9 @@ func (l *Loaded) checkKeys(layer *Layer, values object, known reflect.Type, pref
 		switch lower := strings.ToLower(key); {
 		case found && isObject && field.Kind() == reflect.Struct:
 			l.checkKeys(layer, inner, field, prefix+key+".")
-		case found, key == "$schema", prefix+key == "sandbox.failIfUnavailable", prefix+key == "sandbox.network.strictAllowlist":
+		case found, key == "$schema":
+		case slices.Contains([]string{"permissions.denyInsteadOfPrompting", "sandbox.failIfUnavailable", "sandbox.network.strictAllowlist"}, prefix+key):
+			// goppi always does what these ask for.
 		case prefix != "", slices.Contains([]string{"deny", "allow", "ask", "permission", "permissions", "hook", "hooks", "pretooluse", "posttooluse",
 			"allowedtools", "disallowedtools", "ignorepatterns", "defaultmode"}, lower):
 			l.report(layer, Warning, "%s%s is not a key that goppi knows, so it has no effect", prefix, key)

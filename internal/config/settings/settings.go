@@ -52,7 +52,6 @@ type Permissions struct {
 	DefaultMode           string   `json:"defaultMode"`
 	DisableBypass         string   `json:"disableBypassPermissionsMode"`
 	DisableAutoMode       string   `json:"disableAutoMode"`
-	DenyInsteadOfAsking   bool     `json:"denyInsteadOfPrompting"`
 	BlockOutsideReads     bool     `json:"blockReadsOutsideWorkingDirectories"`
 	BlockOutsideWrites    bool     `json:"blockWritesOutsideWorkingDirectories"`
 }

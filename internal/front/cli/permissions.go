@@ -58,7 +58,7 @@ func explainCall(p Process, s *guard.Setup, written string) error {
 	case d.Verdict != permission.Ask:
 	case !d.Firm && s.Classifies():
 		verdict, then = "classify", "The classifier decides."
-	case s.NeverAsks():
+	case s.Policy.Mode == permission.DontAsk:
 		verdict, then = "deny", "Nothing is asked in this mode, so it is denied."
 	default:
 		then = "With -p, it is denied unless a PermissionRequest hook approves."

@@ -144,7 +144,7 @@ func finalText(r *session.Result) string {
 	switch {
 	case r.Ending == session.APIError:
 		return strings.TrimSpace(r.Text + "\n\nAPI Error: " + r.Error)
-	case r.Ending == session.Halted && r.Text == "":
+	case r.Ending == session.Halted && r.StopReason == "": // before the model was asked
 		return r.Error
 	case r.Ending.Failed():
 		return "Error: " + r.Error

@@ -81,15 +81,3 @@ func inBareRepository(dir string) bool {
 	}
 	return false
 }
-
-// afterGitFlags returns git's arguments from its subcommand on.
-func afterGitFlags(args []Word) []Word {
-	for len(args) > 0 && args[0].IsFlag() {
-		takesValue := []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"}
-		if len(args) > 1 && slices.Contains(takesValue, args[0].Text) {
-			args = args[1:]
-		}
-		args = args[1:]
-	}
-	return args
-}

@@ -90,14 +90,14 @@ func (p *Part) Spellings() []string {
 }
 
 // Readings returns the texts that a deny or ask rule may match: also without
-// any assignment, the program's folder, and git's own flags.
+// any assignment, the program's folder, and the flags before a subcommand.
 func (p *Part) Readings() []string {
 	texts := append(p.Spellings(), raw(p.Args), Join(p.Args))
 	if program := p.Program(); program != "" {
 		args := p.Core[1:]
 		texts = append(texts, raw(p.Core), Join(append([]Word{literal(program)}, args...)))
-		if program == "git" {
-			texts = append(texts, Join(append([]Word{literal(program)}, afterGitFlags(args)...)))
+		if rest := afterGlobalFlags(program, args); len(rest) > 0 {
+			texts = append(texts, Join(append([]Word{literal(program)}, rest...)))
 		}
 	}
 	slices.Sort(texts)

@@ -38,8 +38,10 @@ func (w Word) IsFlag() bool { return len(w.Text) > 1 && w.Text[0] == '-' }
 
 func literal(text string) Word { return Word{Raw: text, Text: text, guess: text} }
 
-// more stands for the arguments that xargs adds.
-func more() Word { return Word{Raw: "...", Dynamic: true} }
+// More is how the arguments that xargs adds are written.
+const More = "…"
+
+func more() Word { return Word{Raw: More, Dynamic: true} }
 
 func raw(words []Word) string {
 	texts := make([]string, len(words))

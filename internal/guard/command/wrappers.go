@@ -193,3 +193,31 @@ func (p *parser) code(words []Word, at place) {
 	}
 	p.parse(strings.Join(texts, " "), at)
 }
+
+// afterGlobalFlags returns a program's arguments from its subcommand on.
+func afterGlobalFlags(program string, args []Word) []Word {
+	var takeValue string
+	switch program {
+	case "git":
+		takeValue = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+	case "kubectl", "oc", "helm":
+		takeValue = "-n --namespace --context --kube-context --kubeconfig --cluster --user -s --server"
+	case "docker", "podman":
+		takeValue = "-H --host -c --context --config -l --log-level"
+	case "npm", "pnpm", "yarn":
+		takeValue = "--prefix -C --dir --cwd --workspace --filter -F --registry"
+	case "aws", "gcloud", "az":
+		takeValue = "--profile --region --endpoint-url --output --project --account --configuration --subscription"
+	case "gh":
+		takeValue = "-R --repo"
+	case "make", "go", "cargo":
+		takeValue = "-C --directory -f --file --config"
+	}
+	for len(args) > 0 && args[0].IsFlag() {
+		if len(args) > 1 && slices.Contains(strings.Fields(takeValue), args[0].Text) {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	return args
+}

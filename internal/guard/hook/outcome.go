@@ -38,15 +38,18 @@ type Outcome struct {
 
 // An Update is a change to the permissions that comes with an approval.
 type Update struct {
-	Type        string `json:"type"`
-	Destination string `json:"destination"`
-	Behavior    string `json:"behavior"`
-	Rules       []struct {
-		Tool    string `json:"toolName"`
-		Content string `json:"ruleContent"`
-	} `json:"rules"`
-	Mode        string   `json:"mode"`
-	Directories []string `json:"directories"`
+	Type        string       `json:"type"`
+	Destination string       `json:"destination"`
+	Behavior    string       `json:"behavior,omitempty"`
+	Rules       []UpdateRule `json:"rules,omitempty"`
+	Mode        string       `json:"mode,omitempty"`
+	Directories []string     `json:"directories,omitempty"`
+}
+
+// An UpdateRule is a rule in its two parts.
+type UpdateRule struct {
+	Tool    string `json:"toolName"`
+	Content string `json:"ruleContent,omitempty"`
 }
 
 // add takes in a later hook's outcome. The strictest decision wins, and the last rewrite.
@@ -153,6 +156,8 @@ func (h *Handler) readJSON(stdout string, t traits) (o Outcome, err error) {
 	switch {
 	case s.Event != "" && s.Event != h.Event:
 		return o, fmt.Errorf("hookEventName is %q", s.Event)
+	case s.Event == "" && (s.Permission == "allow" || s.Decision.Behavior == "allow"): // only what restricts is taken on trust
+		return o, errors.New("hookEventName is missing")
 	case !slices.Contains([]string{"", "approve", "block"}, a.Decision):
 		return o, fmt.Errorf("decision is %q, and must be approve or block", a.Decision)
 	case !slices.Contains([]string{"", "allow", "ask", "deny", "defer"}, s.Permission):

@@ -58,7 +58,7 @@ func (g *grant) use(rule *Rule) {
 
 func (g *grant) paths(files []access, acceptEdits bool) string {
 	for _, a := range files {
-		inside := within(a.real, g.Dirs)
+		inside := a.inside(g.Dirs)
 		if !a.write && (inside || within(a.real, g.Readable)) {
 			continue
 		}
@@ -128,7 +128,7 @@ func (g *grant) everyPart() string {
 		for i, f := range part.Files {
 			if f.Redirect {
 				redirected = append(redirected, files[i])
-			} else if f.Path != "" {
+			} else if f.Word.Raw != command.More {
 				operands = append(operands, files[i])
 			}
 		}

@@ -35,6 +35,11 @@ func newAccess(path string, write bool) access {
 	return access{named: filepath.Clean(path), real: Resolve(path), shown: filepath.Clean(path), write: write}
 }
 
+// inside reports whether a path is in the folders, and is not a link from outside them.
+func (a access) inside(folders []string) bool {
+	return within(a.real, folders) && (within(a.named, folders) || slices.Contains(folders, a.real) || within(Resolve(filepath.Dir(a.named)), folders))
+}
+
 func (a access) String() string {
 	if a.write {
 		return "changing " + a.shown
@@ -73,14 +78,10 @@ func (p *Policy) critical(path string) bool {
 	// rm follows a link only before a slash.
 	folder, name := filepath.Split(path)
 	target := filepath.Join(Resolve(folder), name)
-	emptied := false // the target is a folder's whole content
 	for strings.Trim(filepath.Base(target), "*.") == "" && strings.Contains(filepath.Base(target), "*") {
-		target, emptied = filepath.Dir(target), true
+		target = filepath.Dir(target) // all of a folder's content is as good as the folder
 	}
 	holds := func(precious string) bool {
-		if emptied && target == p.Dirs[0] {
-			return false // tidying the project itself is the user's business
-		}
 		for ; precious != filepath.Dir(precious); precious = filepath.Dir(precious) {
 			if matched, _ := filepath.Match(target, precious); matched || target == precious {
 				return true

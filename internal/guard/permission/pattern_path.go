@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -48,8 +47,9 @@ func parsePathPattern(text string, verdict Verdict) (*pathPattern, error) {
 
 // A location is a pattern at one place: a plain folder, and a glob below it.
 type location struct {
-	base, glob string
-	needle     string // what any match must contain, for a quick no
+	base, glob           string // in lower case, for a restriction
+	exactBase, exactGlob string
+	needle               string // what any match must contain, for a quick no
 }
 
 // A pathRule is a rule with its pattern put in every place where it applies.
@@ -82,7 +82,8 @@ func (p *Policy) locate(r *Rule) pathRule {
 	}
 	located := pathRule{Rule: r}
 	add := func(base, glob string) {
-		if l := (location{fold(base), fold(glob), needleOf(fold(glob))}); base != "" && !slices.Contains(located.locations, l) {
+		l := location{located.fold(base), located.fold(glob), base, glob, needleOf(located.fold(glob))}
+		if base != "" && !slices.Contains(located.locations, l) {
 			located.locations = append(located.locations, l)
 		}
 	}
@@ -112,12 +113,17 @@ func (r *Rule) LooksAbsolute() bool {
 	return top != "." && (top == "Users" || top == "home" || exists("/"+top))
 }
 
-// fold ignores case where the filesystem usually does.
-func fold(path string) string {
-	if runtime.GOOS == "darwin" {
-		return strings.ToLower(path)
+// fold has restrictions ignore case, as many filesystems do.
+func (r pathRule) fold(path string) string {
+	if r.Verdict == Allow {
+		return path
 	}
-	return path
+	return strings.ToLower(path)
+}
+
+// escape returns the glob that matches just path.
+func escape(path string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(path)
 }
 
 func needleOf(glob string) (needle string) {
@@ -132,9 +138,8 @@ func needleOf(glob string) (needle string) {
 	return needle
 }
 
-// matches reports whether the rule names path, and whether it names a folder above it.
+// matches reports whether the rule names a folded path, and whether it names a folder above it.
 func (r pathRule) matches(path string) (itself, folder bool) {
-	path = fold(path)
 	for _, l := range r.locations {
 		if !realpath.Within(path, l.base) {
 			continue
@@ -154,6 +159,9 @@ func (r pathRule) matches(path string) (itself, folder bool) {
 // firstMatch returns the first rule that matches path and that no later "!" of
 // the same source takes back. As in gitignore, that cannot reopen a folder.
 func firstMatch(rules []pathRule, path string) *Rule {
+	if len(rules) > 0 {
+		path = rules[0].fold(path)
+	}
 	for i, r := range rules {
 		itself, folder := r.matches(path)
 		if r.path.exempts || !itself && !folder {

@@ -67,15 +67,18 @@ func (p *Policy) rules(v Verdict) *ruleSet {
 			set.reads, set.edits = p.pathRules(Verdict(verdict), "Read"), p.pathRules(Verdict(verdict), "Edit")
 		}
 		for _, r := range p.Rules {
-			switch set := &p.index[r.Verdict]; {
-			case p.Suspends(r), r.path != nil:
-			case r.command != nil:
+			set := &p.index[r.Verdict]
+			if p.Suspends(r) {
+				continue
+			}
+			if r.content == "" || r.input != "" {
+				set.tools = append(set.tools, r)
+			}
+			if r.command != nil {
 				set.commands[r.command.program()] = append(set.commands[r.command.program()], r)
 				if set.allCommands = append(set.allCommands, r); strings.ContainsAny(r.content, "|&;<>") {
 					set.compound = append(set.compound, r)
 				}
-			default:
-				set.tools = append(set.tools, r)
 			}
 		}
 	})
@@ -130,7 +133,7 @@ func (p *Policy) Patterns(v Verdict, tool string) []string {
 			if r.path.exempts {
 				break
 			}
-			globs = append(globs, filepath.Join(l.base, l.glob))
+			globs = append(globs, filepath.Join(escape(l.exactBase), l.exactGlob))
 		}
 	}
 	return globs

@@ -33,12 +33,13 @@ type Rule struct {
 	Verdict Verdict
 	Source  Source
 
+	written string // the tool's name in Text
 	tool    string
 	content string // "" for every call
 	// One of these is set if there is content that goppi's tools can match.
-	command *commandPattern
-	path    *pathPattern
-	input   string // the name of the input whose value content is
+	command      *commandPattern
+	path         *pathPattern
+	input, value string
 }
 
 func (r *Rule) String() string {
@@ -65,6 +66,7 @@ func ParseRule(text string, verdict Verdict, source Source) (rule *Rule, problem
 	if r.content == "*" || r.content == ":*" {
 		r.content = ""
 	}
+	r.written = CurrentName(name)
 	misnamed, err := r.setTool(name)
 	if err != nil {
 		return nil, err
@@ -121,12 +123,8 @@ var ErrRetired = errors.New("that tool no longer exists")
 func (r *Rule) inputPattern() (input, value string, ok bool) {
 	input, value, ok = strings.Cut(r.content, ":")
 	inputs := "offset limit pages replace_all pattern glob type output_mode multiline task_id"
-	if r.tool == "Bash" { // "timeout:*" is also how the program of that name is written
-		inputs = "description run_in_background dangerouslyDisableSandbox"
-		ok = ok && !strings.Contains(input, " ")
-		if value != "*" {
-			inputs += " timeout"
-		}
+	if r.tool == "Bash" {
+		inputs = "description timeout run_in_background dangerouslyDisableSandbox"
 	}
 	builtIn := slices.Contains([]string{"Bash", "Read", "Edit", "Write", "Glob", "Grep", "TaskStop"}, r.tool)
 	return input, strings.TrimSpace(value), ok && (!builtIn && input != "domain" || slices.Contains(strings.Fields(inputs), input))
@@ -134,11 +132,13 @@ func (r *Rule) inputPattern() (input, value string, ok bool) {
 
 func (r *Rule) setPattern() (mended bool, err error) {
 	input, value, isInput := r.inputPattern()
+	isProgram := r.tool == "Bash" && r.content == "timeout:*" // as well as an input
+	if isInput && r.Verdict != Allow {
+		r.input, r.value = input, value
+	}
 	switch isPath := r.tool == "Read" || r.tool == "Edit"; {
-	case r.content == "":
-	case isInput && r.Verdict != Allow:
-		r.input, r.content = input, value
-	case isInput && (isPath || r.tool == "Bash"):
+	case r.content == "", r.input != "" && !isProgram:
+	case isInput && !isProgram && (isPath || r.tool == "Bash"):
 		return false, errors.New("only deny and ask rules can match an input")
 	case r.tool == "Bash":
 		r.content, mended = strings.CutPrefix(r.content, "command:")
@@ -166,10 +166,10 @@ func (r *Rule) names(tool string) bool {
 	return r.tool == tool || isServer && strings.HasPrefix(tool, r.tool+"__")
 }
 
-// Concerns reports whether the rule is written for a tool. A rule on paths also
-// reaches the shell, but a hook that waits for edits does not expect commands.
+// Concerns reports whether the rule is written for a tool. A rule on paths
+// reaches further, but a hook's condition does not.
 func (r *Rule) Concerns(tool string) bool {
-	return r.names(tool) || r.path != nil && tool != "Bash" && (r.tool == "Edit") == (tool == "Write" || tool == "Edit")
+	return strings.EqualFold(r.written, tool) || r.path == nil && r.names(tool)
 }
 
 // covers reports whether the rule matches a call by its tool or by an input.
@@ -186,7 +186,7 @@ func (r *Rule) covers(c Call) bool {
 	case 0, '{', '[', 'n':
 		return false
 	}
-	return wildcard(strings.Split(r.content, "*"), value)
+	return wildcard(strings.Split(r.value, "*"), value)
 }
 
 // Domain returns the host of a WebFetch(domain:host) rule, or "".
