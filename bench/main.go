@@ -27,7 +27,7 @@ func main() {
 	for _, r := range rows() {
 		ids = append(ids, r.id)
 	}
-	ids = append(ids, grepID)
+	ids = append(ids, grepID, rulesID)
 	rounds := flag.Int("rounds", 3, "how many times to go through all the agents")
 	wanted := flag.String("rows", strings.Join(ids, ","), "the rows to measure")
 	peers := flag.String("peers", "", "`folders` that hold the peers and what they need, separated as in PATH")
@@ -47,29 +47,35 @@ func main() {
 func run(rounds int, selected, peerFolders []string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	lab, err := newLab(peerFolders)
+	laboratory, err := newLab(peerFolders)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(lab.scratch)) }()
+	defer func() { err = errors.Join(err, os.RemoveAll(laboratory.scratch)) }()
 
 	own := goppi()
-	if own.path, err = build(ctx, lab.scratch); err != nil {
+	if own.path, err = build(ctx, laboratory.scratch); err != nil {
 		return err
 	}
 	agents := []agent{own}
 	for _, peer := range peers() {
-		if peer.path = lab.find(peer.program); peer.path != "" {
+		if peer.path = laboratory.find(peer.program); peer.path != "" {
 			agents = append(agents, peer)
 		}
 	}
 
 	var tables []*table
 	if chosen := slices.DeleteFunc(rows(), func(r row) bool { return !slices.Contains(selected, r.id) }); len(chosen) > 0 {
-		tables = append(tables, compare(ctx, lab, agents, chosen, rounds))
+		tables = append(tables, compare(ctx, laboratory, agents, chosen, rounds))
 	}
-	if slices.Contains(selected, grepID) {
-		t, err := compareGrep(ctx, lab, own, rounds)
+	for _, other := range []struct {
+		id      string
+		compare func(context.Context, *lab, agent, int) (*table, error)
+	}{{grepID, compareGrep}, {rulesID, compareRules}} {
+		if !slices.Contains(selected, other.id) {
+			continue
+		}
+		t, err := other.compare(ctx, laboratory, own, rounds)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 type table struct {
 	heading string
 	columns []string
+	ratio   string // the heading of the ratio, if the others are no peers
 	lines   []line
 }
 
@@ -52,7 +53,7 @@ func (t *table) goppiFailed() bool {
 }
 
 func (t *table) markdown() string {
-	text := markdownRow(slices.Concat([]string{t.heading}, t.columns, []string{"goppi ÷ best peer", "Target", "Holds"}))
+	text := markdownRow(slices.Concat([]string{t.heading}, t.columns, []string{cmp.Or(t.ratio, "goppi ÷ best peer"), "Target", "Holds"}))
 	text += "|---|" + strings.Repeat("--:|", len(t.columns)+2) + "---|\n"
 	var causes []string
 	for _, l := range t.lines {

@@ -15,7 +15,7 @@ func TestResumeReportsTheInterruptedCallAndEndsItsProcesses(t *testing.T) {
 	w := replying(t)
 	line := w.lifeline()
 	w.serve(mt.Replies(
-		calls(bash(line.hold()+"sleep 300 &"), call("Bash", object{"command": line.hold() + "sleep 301", "run_in_background": true})),
+		calls(bash(line.hold()+"env -i sleep 300 &"), call("Bash", object{"command": line.hold() + "sleep 301", "run_in_background": true})),
 		calls(bash("echo finished"), bash(line.hold()+"echo once >>ledger; "+line.signal()+"exec env -i sleep 302"), bash("touch ran")),
 		done,
 	))

@@ -98,7 +98,6 @@ func TestASessionInUseIsLockedAndCanBeForked(t *testing.T) {
 	holder := w.start("-p", "first", "--dangerously-skip-permissions", "--name", "held")
 	line.awaitSignal()
 	original := w.journal()
-	before := w.read(original)
 	want(t, w.run("-p", "second", "-c").wantCode(1).stderr, "open in another goppi", "--fork-session")
 
 	w.ok("-p", "second", "--resume", "held", "--fork-session", "--session-id", someID)
@@ -106,7 +105,7 @@ func TestASessionInUseIsLockedAndCanBeForked(t *testing.T) {
 	w.serve(mt.Replies(calls(read(find(`output in (\S+)\]`, w.results()[0].Text))), done))
 	w.ok("-p", "third", "--resume", someID)
 	want(t, w.results()[2].Text, "1\t1") // the original's saved output is the fork's too
-	equal(t, w.read(original), before)
+	wantNot(t, w.read(original), "second", "third", "goppi stopped")
 	w.sh("kill -0 $(cat pid)") // and its commands are not
 	must(t, holder.Process.Signal(os.Interrupt))
 	holder.wait()

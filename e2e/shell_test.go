@@ -118,8 +118,9 @@ func TestLongOutputGoesToAFileThatCanBeRead(t *testing.T) {
 func TestAProcessLeftInTheBackgroundLivesUntilTheSessionEnds(t *testing.T) {
 	w := replying(t)
 	line := w.lifeline()
-	got := w.commands(line.hold()+"sleep 300 & echo $! >pid; set -m; sleep 300 >/dev/null 2>&1 & echo started", "kill -0 $(cat pid) && echo alive")
-	equal(t, got, []string{"started", "alive"})
+	got := w.commands(line.hold()+"sleep 300 & echo $! >pid; set -m; sleep 300 >/dev/null 2>&1 & echo started", "kill -0 $(cat pid) && echo alive",
+		line.hold()+"set -m; sleep 300 >/dev/null 2>&1 19>&- & echo in a group of its own")
+	equal(t, got[:2], []string{"started", "alive"})
 	line.awaitAllGone()
 }
 
@@ -185,7 +186,8 @@ func TestTheUsersAliasesWorkAndTheKeyIsHidden(t *testing.T) {
 echo Welcome; echo once >>~/loaded
 export ANTHROPIC_API_KEY=`+testKey+` PATH=~/bin:$PATH
 alias hi='echo hello' rm='rm -i'
-twice() { echo "$1$1"; }
+_say() { echo "$1"; }
+twice() { _say "$1$1"; }
 `)
 	got := w.commands("hi; twice a; mine; touch f; rm f", "env")
 	equal(t, got[0], "hello\naa\nmine")

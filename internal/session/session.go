@@ -158,7 +158,7 @@ func (s *Session) Close(ctx context.Context) error {
 	grace := shell.Patient
 	_ = s.do(func() error {
 		s.prompts, running = nil, s.turn
-		if s.interrupt(); s.interrupted || ctx.Err() != nil {
+		if s.interrupt(); s.interrupted {
 			grace = shell.Hurried
 		}
 		return nil
@@ -174,7 +174,7 @@ func (s *Session) Close(ctx context.Context) error {
 	if greeted {
 		s.fire(context.WithoutCancel(ctx), hook.SessionEnd, "reason", "other")
 	}
-	s.shell.Close(grace)
+	s.shell.Close(ctx, grace)
 	s.guard.Close()
 	defer close(s.closed)
 	return s.do(func() error {

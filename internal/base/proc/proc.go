@@ -13,14 +13,15 @@ import (
 // would not do, since programs such as timeout start one of their own. A daemon
 // that starts its own session has left on purpose, and is left alone.
 type Family struct {
-	ID   int   `json:"pid"`
-	Born int64 `json:"born,omitzero"` // when the leader started, in the system's own unit
+	ID   int    `json:"pid"`
+	Born int64  `json:"born,omitzero"`  // when the leader started, in the system's own unit
+	Boot string `json:"boot,omitempty"` // which start of the system that was in
 }
 
 // FamilyOf returns the family of a command that was started with Detach.
 func FamilyOf(pid int) Family {
 	born, _ := inspect(pid)
-	return Family{ID: pid, Born: born}
+	return Family{ID: pid, Born: born, Boot: bootID()}
 }
 
 // members returns the processes of the family that still run.
@@ -34,12 +35,18 @@ func (f Family) members() []int {
 	})
 }
 
+// Runs reports whether any member is still running.
+func (f Family) Runs() bool { return len(f.members()) > 0 }
+
 // Survives reports whether a family that an earlier goppi started still runs.
-// With its leader gone, its number alone proves nothing, so a member must have
-// marker, a NAME=value pair, in its environment.
+// With its leader gone, its number alone proves nothing. A member must have
+// marker, a NAME=value pair, in its environment or, since servers write their
+// title over that, have started too soon for the number to have come round again.
 func (f Family) Survives(marker string) bool {
-	return slices.ContainsFunc(f.members(), func(pid int) bool {
-		return pid == f.ID || bytes.Contains(environment(pid), []byte(marker+"\x00"))
+	const soon = 15 * 60 * unitsPerSecond
+	return f.Boot == bootID() && slices.ContainsFunc(f.members(), func(pid int) bool {
+		born, _ := inspect(pid)
+		return born >= f.Born && born < f.Born+soon || bytes.Contains(environment(pid), []byte(marker+"\x00"))
 	})
 }
 

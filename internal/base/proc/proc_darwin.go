@@ -6,6 +6,11 @@ import "golang.org/x/sys/unix"
 // its user whatever the process does.
 func HideEnvironment() {}
 
+const unitsPerSecond = 1e9
+
+// bootID is not needed where start times are dates.
+func bootID() string { return "" }
+
 func allProcesses() []int {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	pids := make([]int, len(all))

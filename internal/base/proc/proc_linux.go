@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,6 +14,13 @@ import (
 func HideEnvironment() {
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // a second line of defence only
 }
+
+const unitsPerSecond = 100
+
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(id[:min(len(id), 8)])
+})
 
 func allProcesses() []int {
 	entries, _ := os.ReadDir("/proc")

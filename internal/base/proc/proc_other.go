@@ -16,8 +16,9 @@ func Detach(*exec.Cmd) {}
 // HideEnvironment does nothing.
 func HideEnvironment() {}
 
-// GroupRuns reports false.
-func (f Family) GroupRuns() bool { return false }
+const unitsPerSecond = 1
+
+func bootID() string { return "" }
 
 func (f Family) signal([]int, syscall.Signal) {
 	if p, err := os.FindProcess(f.ID); err == nil {

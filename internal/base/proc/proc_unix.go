@@ -15,9 +15,6 @@ func Detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 }
 
-// GroupRuns is a quick test for members in the leader's own process group.
-func (f Family) GroupRuns() bool { return unix.Kill(-f.ID, 0) == nil }
-
 func (f Family) signal(members []int, sig syscall.Signal) {
 	for _, pid := range members {
 		_ = unix.Kill(pid, sig) // it may have ended by now

@@ -10,9 +10,6 @@ import (
 	"goppi/internal/base/realpath"
 )
 
-// maxMatches of one glob are looked at. More make its meaning unknown.
-const maxMatches = 5000
-
 // call takes in a simple command, and returns where the shell is if it succeeds.
 func (p *parser) call(c *syntax.CallExpr, files []File, input *Word, at place) place {
 	part := &Part{Args: p.words(c.Args, at), Env: p.assignments(c.Assigns, at), Files: files}
@@ -119,32 +116,15 @@ func (p *parser) files(w Word, at place) []File {
 		if !w.Glob {
 			continue
 		}
-		// Go's glob knows no "..", which in some shells ".*" matches.
-		matches, err := filepath.Glob(path)
-		if pattern := "/" + w.Text; err != nil || len(matches) > maxMatches || climbs(pattern) {
+		matches, complete := p.expand(strings.TrimSuffix(path, w.Text), w.Text)
+		if !complete {
 			files = append(files, unknown...)
 		}
-		for _, match := range matches[:min(len(matches), maxMatches)] {
-			// And it lets "*" match a leading dot, which shells do not.
-			if !strings.HasPrefix(filepath.Base(match), ".") || strings.HasPrefix(filepath.Base(path), ".") {
-				files = append(files, File{Path: match, Word: w})
-			}
+		for _, match := range matches {
+			files = append(files, File{Path: match, Word: w})
 		}
 	}
 	return files
-}
-
-// climbs reports whether a glob may go up through a parent that its text does not show.
-func climbs(pattern string) bool {
-	wild := false
-	for segment := range strings.SplitSeq(pattern, "/") {
-		isGlob := strings.ContainsAny(segment, "*?[")
-		if dots, _ := filepath.Match(segment, ".."); dots && segment[0] == '.' && (isGlob || wild) || strings.Contains(segment, "[!") {
-			return true
-		}
-		wild = wild || isGlob
-	}
-	return false
 }
 
 func absolute(path string, at place) []string {

@@ -27,6 +27,8 @@ type parser struct {
 	home      string
 	inner     bool
 	depth     int
+	parsed    int               // bytes, those of inner shells included
+	listed    int               // names that globs have been matched against
 	variables map[string]string // as the script last set them
 	relinked  []string          // paths whose meaning an earlier part changes
 }
@@ -59,8 +61,8 @@ func (p *parser) opaque(reason string) {
 }
 
 func (p *parser) parse(text string, at place) {
-	switch {
-	case len(text) > MaxLength || strings.Count(text, "$(")+strings.Count(text, "((") > maxParts:
+	switch p.parsed += len(text); {
+	case len(text) > MaxLength || p.parsed > 2*MaxLength || nestsTooDeep(text):
 		p.giveUp("it is too long to check")
 		return
 	case strings.Contains(text, "\r"): // the parser takes it for a space, and shells do not
@@ -75,6 +77,23 @@ func (p *parser) parse(text string, at place) {
 	p.text = text
 	p.statements(file.Stmts, at)
 	p.text = outer
+}
+
+// nestsTooDeep spares the parser, which recurses without a limit. Brackets in
+// quotes count too, so the limit is generous.
+func nestsTooDeep(text string) bool {
+	depth := 0
+	for _, c := range []byte(text) {
+		if c == '(' || c == '{' {
+			depth++
+		} else if c == ')' || c == '}' {
+			depth = max(depth-1, 0)
+		}
+		if depth > 10*maxDepth {
+			return true
+		}
+	}
+	return false
 }
 
 // statements returns where the shell may be if the last one succeeds, and in any case.

@@ -133,6 +133,9 @@ func (r *Resolver) askServer(ctx context.Context, t *model.Target) {
 		if strings.TrimPrefix(m.ID, "models/") == t.ID || len(models) == 1 && m.OwnedBy == "llamacpp" {
 			m.describe(&t.Info)
 		}
+		if m.OwnedBy == "llamacpp" { // it hangs up after a stream, often just as the next request is sent
+			t.Header.Set("Connection", "close")
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 package shell_test
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -113,7 +114,7 @@ func TestNothingIsLeftInTheProject(t *testing.T) {
 	before := c.outside(listing)
 	c.equal(c.ok("git status --porcelain --ignored"), "")
 	c.equal(c.outside("git status --porcelain --ignored"), "")
-	c.Close(shell.Hurried)
+	c.Close(context.Background(), shell.Hurried)
 	c.Sandbox.Close()
 	c.equal(c.outside(listing), before)
 	c.equal(c.outside("ls .. | grep goppi- || true"), "")

@@ -104,7 +104,7 @@ func (c *confined) awaitDaemon(start, end func()) {
 func TestCloseEndsEvenADaemon(t *testing.T) {
 	c := confine(t)
 	c.awaitDaemon(func() { c.run(daemon) }, func() {
-		c.Close(shell.Hurried)
+		c.Close(context.Background(), shell.Hurried)
 		c.Sandbox.Close()
 	})
 	text, _ := c.run("true")

@@ -3,6 +3,7 @@
 package shell_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -72,7 +73,7 @@ func (c *confined) newSandbox() *sandbox.Sandbox {
 		return c.profile
 	}})
 	c.Cleanup(func() {
-		c.Close(shell.Hurried)
+		c.Close(context.Background(), shell.Hurried)
 		s.Close()
 	})
 	return s

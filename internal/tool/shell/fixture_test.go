@@ -64,7 +64,7 @@ func newFixture(t *testing.T, parent string) *fixture {
 		Changed: func(task shell.Task) { f.tasks <- task },
 	})
 	f.must(err)
-	t.Cleanup(func() { f.Close(shell.Hurried) })
+	t.Cleanup(func() { f.Close(context.Background(), shell.Hurried) })
 	return f
 }
 

@@ -17,8 +17,7 @@ import (
 
 const (
 	// reportFD is where the shell writes its last folder: high enough that
-	// commands do not use it. Every descendant inherits it, so its end also
-	// shows that nothing is left running.
+	// commands do not use it.
 	reportFD = 19
 	// drainTime is how long output is awaited after the shell has exited, for
 	// when something that it started still holds the pipe.
@@ -31,11 +30,10 @@ type process struct {
 	output *tool.Spool
 	cell   *sandbox.Cell // nil outside the sandbox
 	// done is closed when the shell has exited and its output is in. The next
-	// three fields are set by then.
-	done    chan struct{}
-	status  int
-	cwd     string
-	lingers bool // something that it started still runs
+	// two fields are set by then.
+	done   chan struct{}
+	status int
+	cwd    string
 
 	pipe    *os.File
 	drained chan struct{}          // closed when nothing more can be read from pipe
@@ -108,7 +106,7 @@ func (s *Shell) watch(p *process, wait func() int, report *os.File) {
 	p.status = wait()
 	deadline := time.Now().Add(drainTime)
 	_ = report.SetReadDeadline(deadline)
-	reported, err := io.ReadAll(io.LimitReader(report, 64<<10))
+	reported, _ := io.ReadAll(io.LimitReader(report, 64<<10))
 	closeAll(report)
 	folders := strings.Split(strings.TrimSuffix("\n"+string(reported), "\n"), "\n/")
 	if len(folders) > 1 {
@@ -116,17 +114,15 @@ func (s *Shell) watch(p *process, wait func() int, report *os.File) {
 	}
 	select {
 	case <-p.drained:
-		p.lingers = err != nil || p.family.GroupRuns()
 	case <-time.After(max(time.Until(deadline), drainTime/5)):
-		p.lingers = true
-	}
-	if !p.lingers {
-		s.forget(p)
 	}
 	if p.cell != nil {
 		p.cell.Leave()
 	}
 	close(p.done)
+	if !p.family.Runs() { // only now, as looking through all processes takes a while
+		s.forget(p)
+	}
 }
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}

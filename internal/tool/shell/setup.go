@@ -115,17 +115,17 @@ func (s *Shell) saveSnapshot(definitions string) string {
 }
 
 // The scripts print a NUL, the PATH, a NUL, and commands that restore the
-// shell's options, functions and aliases. Completion functions are left out
-// for their size, and "rm -i" and its kin because nobody could answer them.
+// shell's options, functions and aliases. Left out are "rm -i" and its kin,
+// because nobody could answer them.
 const (
 	bashCapture = `unalias rm cp mv ln 2>/dev/null; builtin printf '\0%s\0' "$PATH"
 builtin shopt -p extglob globstar dotglob nocaseglob expand_aliases
-for name in $(builtin compgen -A function); do case $name in _[!_]*) ;; *) builtin declare -f -- "$name";; esac; done
+builtin declare -f
 builtin alias -p; builtin printf '\0'`
 	zshCapture = `unalias rm cp mv ln 2>/dev/null; builtin printf '\0%s\0' "$PATH"
 builtin print "unalias -m '*'" # zsh's own aliases would clash with the names of functions
 for name in extendedglob kshglob globdots; do [[ -o $name ]] && builtin print -r "setopt $name"; done
-for name in ${(k)functions}; do case $name in _[!_]*) ;; *) builtin functions -- "$name";; esac; done
+builtin functions
 builtin alias -L; builtin printf '\0'`
 )
 
@@ -140,13 +140,8 @@ func (u *setup) capture(ctx context.Context, home string) (path, definitions str
 	}
 	ctx, cancel := context.WithTimeout(ctx, snapshotTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, u.program, "-i", "-c", script)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = home, u.vars.List(), drainTime
-	cmd.Cancel = func() error {
-		proc.FamilyOf(cmd.Process.Pid).End(0)
-		return nil
-	}
-	proc.Detach(cmd)
+	cmd := proc.Command(ctx, u.program, "-i", "-c", script)
+	cmd.Dir, cmd.Env = home, u.vars.List()
 	out, _ := cmd.Output() // the marks show whether it got to the end
 	parts := strings.Split(string(out), "\x00")
 	if len(parts) < 4 {

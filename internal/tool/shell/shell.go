@@ -115,7 +115,7 @@ func (s *Shell) admit() error {
 
 // Close ends every command that still runs. Once it has returned, no command
 // starts and no callback is called. The sandbox is the caller's to close next.
-func (s *Shell) Close(grace time.Duration) {
+func (s *Shell) Close(ctx context.Context, grace time.Duration) {
 	s.mu.Lock()
 	s.close()
 	s.mu.Unlock()
@@ -126,7 +126,7 @@ func (s *Shell) Close(grace time.Duration) {
 	var ending sync.WaitGroup
 	ending.Go(s.dismissSpare)
 	for _, p := range live {
-		ending.Go(func() { s.end(p, "was stopped because the session ended", grace) })
+		ending.Go(func() { s.endUnless(ctx, p, "was stopped because the session ended", grace) })
 	}
 	ending.Wait()
 	s.watchers.Wait()
@@ -140,6 +140,12 @@ func (s *Shell) Close(grace time.Duration) {
 func (s *Shell) end(p *process, why string, grace time.Duration) {
 	p.stop(why, grace)
 	s.forget(p)
+}
+
+// endUnless is end with a grace that an interrupt cuts short.
+func (s *Shell) endUnless(ctx context.Context, p *process, why string, grace time.Duration) {
+	defer context.AfterFunc(ctx, func() { p.stop(why, Hurried) })()
+	s.end(p, why, grace)
 }
 
 func (s *Shell) forget(p *process) {

@@ -77,7 +77,7 @@ func TestNothingHappensAfterClose(t *testing.T) {
 		if i%2 == 0 {
 			started <- <-started
 		}
-		f.Close(shell.Hurried)
+		f.Close(context.Background(), shell.Hurried)
 		closed.Store(true)
 		calls.Wait()
 		close(started)

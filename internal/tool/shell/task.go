@@ -132,8 +132,7 @@ func (s *Shell) stopTask(ctx context.Context, id string) (tool.Result, error) {
 	}
 	message := "Task " + id + " had already ended."
 	if live {
-		defer context.AfterFunc(ctx, func() { t.family.End(0) })() // an interrupt does not sit out the grace
-		s.end(t.process, stoppedOnRequest, Patient)
+		s.endUnless(ctx, t.process, stoppedOnRequest, Patient)
 		message = "Stopped task " + id + "."
 	}
 	result := tool.Textf("%s", message)
