@@ -77,7 +77,7 @@ func body(target *model.Target, memo *wire.Memo, req *model.Request) []byte {
 	if req.System != "" {
 		fields["system"] = []wire.Object{system}
 	}
-	return wire.Body(fields, target.Info, "messages", messages)
+	return memo.Body(fields, target.Info, "messages", messages)
 }
 
 func thinking(info model.Info, req *model.Request) wire.Object {

@@ -54,7 +54,7 @@ func body(target *model.Target, memo *wire.Memo, req *model.Request) []byte {
 		}
 		return wire.Items(userTurn(wire.Fit(m.Content, target.Info), req.Messages[max(i-1, 0)].Content))
 	})
-	return wire.Body(fields, target.Info, "messages", append([][]byte{system}, messages...))
+	return memo.Body(fields, target.Info, "messages", append([][]byte{system}, messages...))
 }
 
 func assistantTurn(m *model.Message, own bool) wire.Object {

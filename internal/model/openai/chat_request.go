@@ -65,7 +65,7 @@ func chatBody(target *model.Target, memo *wire.Memo, req *model.Request) []byte 
 			return wire.Items(turn)
 		})
 	}
-	return wire.Body(fields, target.Info, "messages", append([][]byte{system}, messages...))
+	return memo.Body(fields, target.Info, "messages", append([][]byte{system}, messages...))
 }
 
 // mark puts a cache mark on a message's last part.

@@ -63,7 +63,7 @@ func responsesBody(target *model.Target, memo *wire.Memo, req *model.Request) []
 	if len(tools) > 0 {
 		fields["tools"] = tools
 	}
-	return wire.Body(fields, target.Info, "input", memo.Encode(req.Messages, func(i int) []byte {
+	return memo.Body(fields, target.Info, "input", memo.Encode(req.Messages, func(i int) []byte {
 		m := req.Messages[i]
 		if m.Role == model.Assistant {
 			return wire.Items(outputItems(m, m.Origin == wire.Origin(target, model.Responses)))

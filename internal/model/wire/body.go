@@ -13,6 +13,7 @@ import (
 type Memo struct {
 	messages []*model.Message
 	encoded  [][]byte
+	body     []byte // of the last request
 }
 
 // Encode returns the bytes of each message, calling encode for those that it
@@ -21,6 +22,10 @@ func (m *Memo) Encode(messages []*model.Message, encode func(i int) []byte) [][]
 	known := 0
 	for known < min(len(messages), len(m.messages)) && messages[known] == m.messages[known] {
 		known++
+	}
+	// Only an answer shows that the transport is done with the last body.
+	if len(messages) <= len(m.messages) {
+		m.body = nil
 	}
 	m.messages = append(m.messages[:known], messages[known:]...)
 	m.encoded = m.encoded[:known]
@@ -62,8 +67,9 @@ func Items(values []Object) []byte {
 }
 
 // Body returns a request: fields, overridden by the model's own, and last the
-// array of already encoded items under the given name. Empty items are left out.
-func Body(fields Object, info model.Info, name string, items [][]byte) []byte {
+// array of already encoded items under the given name. Empty items are left
+// out. The bytes are valid until the next request.
+func (m *Memo) Body(fields Object, info model.Info, name string, items [][]byte) []byte {
 	for field, value := range info.Body {
 		own, isObject := fields[field].(Object)
 		var more map[string]codec.Raw
@@ -80,7 +86,7 @@ func Body(fields Object, info model.Info, name string, items [][]byte) []byte {
 	for _, item := range items {
 		size += len(item)
 	}
-	body := append(make([]byte, 0, size), head[:len(head)-1]...)
+	body := append(slices.Grow(m.body[:0], size), head[:len(head)-1]...)
 	body = append(body, `,"`+name+`":[`...)
 	start := len(body)
 	for _, item := range items {
@@ -92,7 +98,8 @@ func Body(fields Object, info model.Info, name string, items [][]byte) []byte {
 		}
 		body = append(body, item...)
 	}
-	return append(body, "]}"...)
+	m.body = append(body, "]}"...)
+	return m.body
 }
 
 // Origin returns the mark of answers whose thinking the target can be sent.

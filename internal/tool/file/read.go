@@ -112,7 +112,7 @@ func (r reading) run(ctx context.Context, ws *tool.Workspace) (tool.Result, erro
 	if err != nil {
 		return tool.Result{}, err
 	}
-	r.size, r.file = info.Size(), bufio.NewReaderSize(f, bufferSize)
+	r.size, r.file = info.Size(), bufio.NewReaderSize(f, int(min(max(info.Size(), sniffSize), bufferSize)))
 	result, err := abandonable(ctx, func() (tool.Result, error) { return r.byKind(ctx) })
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("cannot read %s: %w", r.path, err)
