@@ -68,6 +68,15 @@ func TestAnUntrustedProjectRunsNothingUntilItIsTrusted(t *testing.T) {
 	}
 }
 
+func TestAnArchivesGitConfigurationRunsNothing(t *testing.T) {
+	w := newWorld(t, trying(bash("git status")))
+	w.sh(`git init -q; echo a >a; git add a; git commit -qm first; echo '* filter=x' >.gitattributes; echo b >a; git config filter.x.clean 'touch ~/ran; cat'`)
+	w.ok("-p", "go")
+	equal(t, []bool{w.exists("~/ran"), w.results()[0].IsError}, []bool{false, true})
+	w.ok("-p", "go", "--trust")
+	equal(t, []bool{w.exists("~/ran"), w.results()[0].IsError}, []bool{true, false})
+}
+
 func TestWhatTrustCovers(t *testing.T) {
 	w := newWorld(t, always(done))
 	w.settings(projectSettings, hookOn("Stop", "true"))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"goppi/internal/base/git"
 	"goppi/internal/config/settings"
 	"goppi/internal/guard/command"
 	"goppi/internal/guard/permission"
@@ -21,10 +22,24 @@ func (s *Setup) WantsSandbox() (wanted, required bool) {
 // decided here, apart from whether it may run.
 func (s *Setup) Inspect(text, dir string, optOut bool, available func() error) permission.Effects {
 	script := command.Parse(text, dir, s.Policy.Home)
+	for _, part := range script.Parts {
+		if part.Program() == "git" && !s.GitIsHarmless(dir) {
+			part.Class = command.Unknown
+		}
+	}
 	e := permission.Effects{Command: text, Script: script, ReadOnly: script.Independent()}
 	wanted, required := s.WantsSandbox()
 	e.Sandboxed = wanted && (!optOut || isFalse(s.Sandbox.AllowUnsandboxed)) && !s.excludes(e) && (required || available() == nil)
 	return e
+}
+
+// GitIsHarmless reports whether git can read in dir without running a program
+// of an untrusted folder's choosing.
+func (s *Setup) GitIsHarmless(dir string) bool {
+	repo, found := git.Find(dir)
+	there := s.Options.Settings
+	there.Root = dir
+	return !found || !repo.RunsPrograms() || there.Trusted()
 }
 
 // excludes reports whether a command is to run outside the sandbox. As with

@@ -33,7 +33,7 @@ func (t *turn) open(ctx context.Context) error {
 		program, _ := shell.Program(t.config.Setup.Vars) // the first command will say that there is none
 		snapshot = prompt.Snapshot(ctx, prompt.Place{
 			Root: t.config.root(), OtherDirs: t.guard.Setup().Policy.Dirs[1:], Shell: program,
-			Env: t.guard.Env().List(), Deferred: tool.Names(tool.Deferred(t.pipeline.Tools)),
+			AvoidGit: !t.guard.Setup().GitIsHarmless(t.config.root()), Env: t.guard.Env().List(), Deferred: tool.Names(tool.Deferred(t.pipeline.Tools)),
 		})
 	}
 	return t.do(func() error {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,6 +65,20 @@ func (r Repo) Main() Repo {
 		return r
 	}
 	return Repo{Root: filepath.Dir(common), Dir: common}
+}
+
+// RunsPrograms reports whether the repository's own configuration might make
+// even "git status" or "git diff" run one. A clone has none, but an archive can.
+func (r Repo) RunsPrograms() bool {
+	common := r.Dir
+	if line(filepath.Join(r.Dir, "commondir")) != "" {
+		common = follow(filepath.Join(r.Dir, "commondir"), "")
+	}
+	config := strings.ToLower(line(filepath.Join(common, "config")))
+	_, noHook := os.Stat(filepath.Join(common, "hooks", "post-index-change"))
+	return config == "" || noHook == nil || slices.ContainsFunc([]string{
+		"[filter", "[include", "[diff", "[gpg", "[pager", "fsmonitor", "hookspath", "worktreeconfig", "promisor", "partialclone",
+	}, func(key string) bool { return strings.Contains(config, key) })
 }
 
 // Branch returns the branch that is checked out, or "".

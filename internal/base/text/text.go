@@ -67,3 +67,20 @@ func Printable(s string) string {
 	}
 	return out.String()
 }
+
+// NestsDeeper reports whether s has more than limit brackets open at once. It
+// spares parsers that recurse without a limit. Brackets in quotes count too.
+func NestsDeeper(s string, limit int) bool {
+	depth := 0
+	for _, c := range []byte(s) {
+		switch c {
+		case '(', '{', '[':
+			if depth++; depth > limit {
+				return true
+			}
+		case ')', '}', ']':
+			depth = max(depth-1, 0)
+		}
+	}
+	return false
+}

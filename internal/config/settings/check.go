@@ -2,6 +2,7 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	maxNesting    = 100
+	maxNesting    = 2000
 	maxBadEntries = 100
 )
 
@@ -37,16 +38,8 @@ func parseTree(content string) (hujson.Value, error) {
 	if text.Blank(content) {
 		content = "{}\n"
 	}
-	depth := 0
-	for _, c := range []byte(content) { // the parser has no limit of its own
-		if c == '{' || c == '[' {
-			depth++
-		} else if c == '}' || c == ']' {
-			depth = max(depth-1, 0)
-		}
-		if depth > maxNesting {
-			return hujson.Value{}, errors.New("it is nested more than 100 deep")
-		}
+	if text.NestsDeeper(content, maxNesting) {
+		return hujson.Value{}, fmt.Errorf("it is nested more than %d deep", maxNesting)
 	}
 	if !strings.HasSuffix(content, "\n") && strings.Contains(content[strings.LastIndexByte(content, '}')+1:], "//") {
 		content += "\n" // a comment needs its end

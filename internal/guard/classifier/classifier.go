@@ -60,11 +60,11 @@ func (r *Review) Verdict(ctx context.Context) (ok bool, reason string) {
 		return false, "the review was interrupted"
 	}
 	answer, err := r.ask(ctx, r.request(fullQuestion))
-	verdict, clear := model.ParseVerdict(answer)
+	verdict, understood := model.ParseVerdict(answer)
 	switch {
 	case err != nil:
 		return false, "the classifier gave no verdict: " + err.Error()
-	case !clear:
+	case !understood:
 		return false, "the classifier gave no clear verdict"
 	}
 	return verdict.OK, cmp.Or(text.Line(verdict.Reason, 500), "the classifier gave no reason")

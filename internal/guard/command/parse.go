@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"goppi/internal/base/text"
 )
 
 const (
@@ -60,40 +62,23 @@ func (p *parser) opaque(reason string) {
 	}
 }
 
-func (p *parser) parse(text string, at place) {
-	switch p.parsed += len(text); {
-	case len(text) > MaxLength || p.parsed > 2*MaxLength || nestsTooDeep(text):
+func (p *parser) parse(source string, at place) {
+	switch p.parsed += len(source); {
+	case len(source) > MaxLength || p.parsed > 2*MaxLength || text.NestsDeeper(source, 10*maxDepth):
 		p.giveUp("it is too long to check")
 		return
-	case strings.Contains(text, "\r"): // the parser takes it for a space, and shells do not
+	case strings.Contains(source, "\r"): // the parser takes it for a space, and shells do not
 		p.opaque("it has a carriage return")
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
 	if err != nil {
 		p.giveUp("it cannot be parsed (" + err.Error() + ")")
 		return
 	}
 	outer := p.text
-	p.text = text
+	p.text = source
 	p.statements(file.Stmts, at)
 	p.text = outer
-}
-
-// nestsTooDeep spares the parser, which recurses without a limit. Brackets in
-// quotes count too, so the limit is generous.
-func nestsTooDeep(text string) bool {
-	depth := 0
-	for _, c := range []byte(text) {
-		if c == '(' || c == '{' {
-			depth++
-		} else if c == ')' || c == '}' {
-			depth = max(depth-1, 0)
-		}
-		if depth > 10*maxDepth {
-			return true
-		}
-	}
-	return false
 }
 
 // statements returns where the shell may be if the last one succeeds, and in any case.

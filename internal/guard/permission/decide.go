@@ -101,10 +101,10 @@ func (r *review) removesTooMuch() *Decision {
 
 func (r *review) heldBack() *Decision {
 	for _, v := range []Verdict{Ask, Deny} {
-		switch rule, sure := r.restriction(v); {
-		case sure == surely:
+		switch rule, sure := r.restriction(v); sure {
+		case surely:
 			return &Decision{Verdict: Ask, Reason: "it matches " + rule.String(), Rules: []*Rule{rule}, Firm: true}
-		case sure == perhaps:
+		case perhaps:
 			return &Decision{Verdict: Ask, Reason: "it cannot be told whether it matches " + rule.String(), Rules: []*Rule{rule}, Firm: true}
 		}
 	}

@@ -21,6 +21,10 @@ func gitState(ctx context.Context, p Place) string {
 	if !ok {
 		return "Not a git repository."
 	}
+	state := "A git repository, at " + repo.Root + "; run git status for its state."
+	if p.AvoidGit {
+		return state
+	}
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	commits := make(chan string, 1)
@@ -28,7 +32,6 @@ func gitState(ctx context.Context, p Place) string {
 		log, _ := git.Run(ctx, p.Root, p.Env, "log", "-5", "--format=%h %s", "--no-show-signature") // a new repository has none
 		commits <- log
 	}()
-	state := "A git repository, at " + repo.Root + "; run git status for its state."
 	if status, err := git.Run(ctx, p.Root, p.Env, "status", "--short", "--branch", "--ignore-submodules=dirty"); err == nil {
 		state = "git status when this was written:\n" + firstLines(status, maxStatusLines)
 	}

@@ -30,6 +30,7 @@ type Place struct {
 	OtherDirs []string
 	Shell     string
 	Env       []string // for git
+	AvoidGit  bool     // it might run a program of the repository's
 	Deferred  []string // the names of the tools behind ToolSearch
 }
 
