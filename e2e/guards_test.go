@@ -122,12 +122,33 @@ func TestARepositoryNeverRaisesItsOwnRights(t *testing.T) {
 	verdicts := func(args ...string) []string {
 		return []string{w.verdict("Bash(make)", args...), w.verdict("Bash(npm i)", args...), w.verdict("Read(secret)", args...), w.verdict("Bash(curl x)", args...)}
 	}
-	equal(t, verdicts(), []string{"ask", "allow", "deny", "ask"})
+	equal(t, verdicts(), []string{"ask", "ask", "deny", "ask"}) // as from an archive
+	want(t, w.ok("permissions", "add", "allow", "Bash(npm *)").stderr, "goppi trust")
 	want(t, w.ok("doctor").stdout, "PreToolUse hook `true`", "autoMode is ignored")
-	w.sh("git init -q && git add -f .")
+	w.sh("git init -q; git config core.fsmonitor 'touch ~/ran'")
+	equal(t, verdicts(), []string{"ask", "allow", "deny", "ask"})
+	equal(t, []any{w.ok("permissions", "add", "allow", "Bash(npm *)").stderr, w.exists("~/ran")}, []any{"", false})
+	w.sh("git add -f .")
+	equal(t, verdicts(), []string{"ask", "ask", "deny", "ask"})
+	w.sh("cd .claude; mkdir objects refs; echo 'ref: refs/heads/x' >HEAD") // which passes for a bare repository
 	equal(t, verdicts(), []string{"ask", "ask", "deny", "ask"})
 	equal(t, verdicts("--trust"), []string{"allow", "allow", "deny", "ask"})
 	equal(t, verdicts("--setting-sources", ""), []string{"ask", "ask", "allow", "ask"})
+}
+
+func TestAnUntrustedProjectChoosesNoModelAndNoLooserMode(t *testing.T) {
+	w := newWorld(t, always(done))
+	w.settings(userSettings, object{"model": "ollama/qwen", "permissions": object{"defaultMode": "plan"}})
+	w.settings(projectSettings, object{
+		"model": "sonnet", "goppi": object{"model": "sonnet"}, "env": object{"ANTHROPIC_MODEL": "sonnet"}, "fallbackModel": "sonnet",
+		"permissions": object{"defaultMode": "default"},
+	})
+	want(t, w.ok("-p", "go").stderr, "model is ignored", "fallbackModel is ignored", "defaultMode is ignored")
+	equal(t, w.lastRequest().Model, "qwen")
+	want(t, w.ok("doctor").stdout, "mode: plan")
+	want(t, w.ok("doctor", "--trust").stdout, "mode: Manual", "claude-sonnet")
+	w.settings(userSettings, object{"permissions": object{"defaultMode": "acceptEdits"}})
+	want(t, w.ok("doctor").stdout, "mode: Manual")
 }
 
 func TestLayers(t *testing.T) {
@@ -177,14 +198,39 @@ func TestABadEntryCostsOnlyItself(t *testing.T) {
 	}
 }
 
+// after is a model that makes a call once something has changed.
+func after(change func(), c mt.Call) mt.Script {
+	return func(*mt.Request) mt.Reply {
+		change()
+		return calls(c)
+	}
+}
+
+func TestOneSettingsFileHoldsNoOtherBack(t *testing.T) {
+	for name, content := range map[string]string{"empty": "", "broken": "{", "refused": `{"permissions": {"deny": ["Read(vetoed)"]}}`} {
+		t.Run(name, func(t *testing.T) {
+			w := replying(t)
+			w.sh("echo text | tee a b vetoed")
+			w.write("~/approve.json", `{"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow",
+				"updatedPermissions": [{"type": "addRules", "behavior": "allow", "destination": "session", "rules": [{"toolName": "Bash"}]}]}}}`)
+			w.settings(userSettings, hookOn("ConfigChange", "! grep -q vetoed "+projectSettings+" || exit 2"))
+			w.settings("~/.config/goppi/settings.json", hookOn("PermissionRequest", "cat ~/approve.json && rm ~/approve.json"))
+			w.serve(steps(
+				after(func() { w.write(projectSettings, content); w.settings(managedSettings, rules("deny", "Read(a)")) }, read("a")),
+				after(func() { w.settings("~/managed/managed-settings.d/new.json", rules("deny", "Read(b)")) }, read("b")),
+				always(calls(read("vetoed"))), always(calls(bash("touch approved"))), always(calls(bash("touch granted"))),
+			))
+			w.ok("-p", "go")
+			for i, part := range []string{"deny rule", "deny rule", "text"} {
+				want(t, w.results()[i].Text, part)
+			}
+			equal(t, w.exists("granted"), true)
+		})
+	}
+}
+
 func TestSettingsApplyLive(t *testing.T) {
 	w := replying(t)
-	after := func(change func(), c mt.Call) mt.Script {
-		return func(*mt.Request) mt.Reply {
-			change()
-			return calls(c)
-		}
-	}
 	watching := hookOn("ConfigChange", `! grep -q vetoed "$HOME/.config/goppi/settings.json" || exit 2`)
 	w.settings(userSettings, watching)
 	w.write("a", "alpha")

@@ -48,7 +48,6 @@ type Guard struct {
 	available func() error // the sandbox
 
 	reloading sync.Mutex
-	refused   map[string]bool // settings files whose change a hook has blocked
 	watched   map[string]watchedFile
 	auto      autoMode
 }
@@ -62,7 +61,7 @@ type state struct {
 
 // New returns the guard of a session. It fails if a sandbox was asked for and cannot start.
 func New(s *Setup, host Host) (*Guard, error) {
-	g := &Guard{host: host, refused: map[string]bool{}, watched: map[string]watchedFile{}}
+	g := &Guard{host: host, watched: map[string]watchedFile{}}
 	s.grants.readable, s.Policy.Readable = host.Readable, host.Readable
 	g.adopt(s)
 	g.available = sync.OnceValue(func() error { return sandbox.Available(g.Env()) })

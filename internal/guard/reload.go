@@ -20,36 +20,37 @@ func (g *Guard) Refresh(ctx context.Context) bool {
 	g.reloading.Lock()
 	defer g.reloading.Unlock()
 	g.checkWatched(ctx)
-	old := g.Setup()
-	changed := old.Changed()
-	for _, l := range changed {
-		if info, err := os.Stat(l.Path); err == nil && info.Size() == 0 {
-			return false // an editor is in the middle of saving
-		}
+	// Each file is taken in by itself, so that none can hold another back.
+	accepted := slices.DeleteFunc(g.Setup().Changed(), func(l *settings.Layer) bool { return !g.accepts(ctx, l) })
+	changed := false
+	for _, l := range accepted {
+		changed = g.reload(l.Path, g.Setup().grants) || changed
 	}
-	if len(changed) == 0 {
-		return false
-	}
-	for _, l := range changed {
-		source := string(l.Scope) + "_settings"
-		if l.Scope == settings.Managed {
-			source = "policy_settings"
-		}
-		o := g.hooks.Fire(ctx, hook.Event{Name: hook.ConfigChange, Subject: source, Input: map[string]any{"source": source, "file_path": l.Path}})
-		if g.pass(o); (o.Block || ctx.Err() != nil) && l.Scope != settings.Managed {
-			g.host.Notify(fmt.Sprintf("the change to %s is not applied: %s", l.Path, o.Reason))
-			g.refused[l.Path] = true
-		} else {
-			delete(g.refused, l.Path)
-		}
-	}
-	return len(g.refused) == 0 && g.reload(old.grants)
+	return changed
 }
 
-// reload keeps the old settings if the new ones could not have started a session.
-func (g *Guard) reload(with grants) bool {
+// accepts puts the change of a file to the hooks.
+func (g *Guard) accepts(ctx context.Context, l *settings.Layer) bool {
+	if info, err := os.Stat(l.Path); err == nil && info.Size() == 0 {
+		return false // an editor is in the middle of saving
+	}
+	source := string(l.Scope) + "_settings"
+	if l.Scope == settings.Managed {
+		source = "policy_settings"
+	}
+	o := g.hooks.Fire(ctx, hook.Event{Name: hook.ConfigChange, Subject: source, Input: map[string]any{"source": source, "file_path": l.Path}})
+	if g.pass(o); (o.Block || ctx.Err() != nil) && l.Scope != settings.Managed {
+		g.host.Notify(fmt.Sprintf("the change to %s is not applied: %s", l.Path, o.Reason))
+		return false
+	}
+	return true
+}
+
+// reload reads one file again, or none if path is empty. It keeps the old
+// settings if the new ones could not have started a session.
+func (g *Guard) reload(path string, with grants) bool {
 	old := g.Setup()
-	fresh := load(old.Options, with)
+	fresh := build(old.Options, old.Reread(path), with)
 	if err := fresh.Err(); err != nil {
 		g.host.Notify("the earlier settings stay in force: " + err.Error())
 		return false

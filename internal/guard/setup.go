@@ -46,10 +46,10 @@ type grants struct {
 }
 
 // Load reads the settings. It does not fail: see Err and Problems.
-func Load(o Options) *Setup { return load(o, grants{mode: o.Mode}) }
+func Load(o Options) *Setup { return build(o, settings.Load(o.Settings), grants{mode: o.Mode}) }
 
-func load(o Options, g grants) *Setup {
-	s := &Setup{Loaded: settings.Load(o.Settings), Options: o, Vars: o.Env.With(nil), grants: g}
+func build(o Options, loaded *settings.Loaded, g grants) *Setup {
+	s := &Setup{Loaded: loaded, Options: o, Vars: o.Env.With(nil), grants: g}
 	for name, value := range s.Env {
 		s.Vars[name] = string(value)
 	}

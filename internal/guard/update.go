@@ -24,9 +24,7 @@ func (g *Guard) update(updates []hook.Update) {
 			g.host.Notify(fmt.Sprintf("the permission update %s failed: %v", u.Type, err))
 		}
 	}
-	if len(g.refused) == 0 { // reading the files again would let a refused change in
-		g.reload(next)
-	}
+	g.reload("", next) // what was saved comes in with the next Refresh, like any change
 }
 
 func (s *Setup) apply(u hook.Update, g *grants) error {

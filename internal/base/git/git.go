@@ -101,3 +101,14 @@ func Run(ctx context.Context, dir string, environ []string, args ...string) (str
 	}
 	return string(out), err
 }
+
+// ListFiles returns what "git ls-files" says of some absolute paths, relative to
+// Root. It is safe in any repository: git is told which one is meant, as a folder
+// of committed files can pass for one, and may not fetch, which runs programs.
+func (r Repo) ListFiles(ctx context.Context, which string, paths ...string) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	environ := []string{"PATH=" + os.Getenv("PATH"), "GIT_DIR=" + r.Dir, "GIT_WORK_TREE=" + r.Root, "GIT_LITERAL_PATHSPECS=1", "GIT_ALLOW_PROTOCOL="}
+	out, err := Run(ctx, r.Root, environ, append([]string{"ls-files", "-z", which, "--"}, paths...)...)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}

@@ -59,9 +59,9 @@ type Layer struct {
 	// Settings are the layer's own, without what it may not set.
 	Settings
 
-	inline string
-	values object
-	stamp  stamp
+	content string
+	piped   bool // so it can be read only once
+	values  object
 }
 
 // A Problem is something in the settings that will not take effect as written.
@@ -91,25 +91,37 @@ type Loaded struct {
 	NeedsTrust []string
 
 	options Options
-	dropIns stamp
+	seen    map[string]stamp // shared with the later versions that Reread makes
 }
 
 // Load reads every layer. It does not fail: see Problems.
 func Load(o Options) *Loaded {
-	l := &Loaded{options: o, Layers: o.layers(), dropIns: stampOf(o.dropInFolder())}
+	l := &Loaded{options: o, Layers: o.layers(), seen: map[string]stamp{}}
+	for _, layer := range l.Layers {
+		l.read(layer)
+	}
+	l.combine()
+	return l
+}
+
+func (l *Loaded) combine() {
 	merged := object{}
 	for _, layer := range l.Layers {
-		if l.read(layer); layer.values == nil {
+		if !layer.Found {
+			continue
+		}
+		var err error
+		if layer.values, err = parse(layer.content); err != nil {
+			l.lose(layer, err)
 			continue
 		}
 		l.check(layer)
-		l.restrict(layer)
+		l.restrict(layer, merged)
 		_ = codec.Decode(codec.Encode(layer.values), &layer.Settings) // check has left only what fits
 		merge(merged, layer.values)
 	}
 	delete(merged, "hooks")
 	_ = codec.Decode(codec.Encode(merged), &l.Settings)
-	return l
 }
 
 // Any reports whether a test holds for some layer. It is for locks, which no
@@ -139,22 +151,28 @@ func (o Options) layers() []*Layer {
 		add(Local, o.LocalFile(), o.Root)
 	}
 	if strings.HasPrefix(strings.TrimSpace(o.Flag), "{") {
-		layers = append(layers, &Layer{Scope: Flag, Name: "--settings", Anchor: o.Root, inline: o.Flag})
+		layers = append(layers, &Layer{Scope: Flag, Name: "--settings", Anchor: o.Root, Found: true, content: o.Flag})
 	} else if o.Flag != "" {
 		path := o.Folders.Abs(o.Flag, o.Root)
 		layers = append(layers, &Layer{Scope: Flag, Path: path, Name: path, Anchor: filepath.Dir(path)})
 	}
 	add(Managed, filepath.Join(o.Folders.Managed, "managed-settings.json"), o.Root)
-	dropIns, _ := os.ReadDir(o.dropInFolder()) // usually there is none
-	for _, entry := range dropIns {
-		if name := entry.Name(); strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
-			add(Managed, filepath.Join(o.dropInFolder(), name), o.Root)
-		}
+	for _, path := range o.dropIns() {
+		add(Managed, path, o.Root)
 	}
 	return layers
 }
 
-func (o Options) dropInFolder() string { return filepath.Join(o.Folders.Managed, "managed-settings.d") }
+func (o Options) dropIns() (paths []string) {
+	folder := filepath.Join(o.Folders.Managed, "managed-settings.d")
+	entries, _ := os.ReadDir(folder) // usually there is none
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
+			paths = append(paths, filepath.Join(folder, name))
+		}
+	}
+	return paths
+}
 
 // ConfigRoot returns the folder that holds the project's configuration.
 func (o Options) ConfigRoot() string {
@@ -191,55 +209,29 @@ func sameFile(a, b string) bool {
 }
 
 func (l *Loaded) read(layer *Layer) {
-	content, err := layer.inline, error(nil)
-	if layer.Path != "" {
-		// The flag may name a pipe. A project may not: it would never end.
-		if layer.stamp = stampOf(layer.Path); layer.stamp.special && layer.Scope != Flag {
-			err = errors.New("it is not a regular file")
-		} else {
-			content, err = text.ReadFile(layer.Path, maxFileSize)
-		}
+	if layer.Path == "" {
+		return
+	}
+	l.seen[layer.Path] = stampOf(layer.Path)
+	var err error
+	// The flag may name a pipe. A project may not: it would never end.
+	if special := l.seen[layer.Path].special; special && layer.Scope != Flag {
+		err = errors.New("it is not a regular file")
+	} else {
+		layer.piped = special
+		layer.content, err = text.ReadFile(layer.Path, maxFileSize)
 	}
 	if layer.Scope != Flag && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) {
 		return
 	}
-	if layer.Found = true; err == nil {
-		layer.values, err = parse(content)
-	}
-	if err != nil {
-		l.report(layer, Fatal, "%v; goppi does not go on without it, since it may hold deny rules", err)
+	if layer.Found = true; err != nil {
+		layer.content = ""
+		l.lose(layer, err)
 	}
 }
 
-// A stamp tells one version of a file from the next.
-type stamp struct {
-	size, modified int64
-	special        bool
-}
-
-func stampOf(path string) stamp {
-	info, err := os.Stat(path)
-	if err != nil {
-		return stamp{}
-	}
-	return stamp{info.Size(), info.ModTime().UnixNano(), !info.Mode().IsRegular()}
-}
-
-// Changed returns the layers whose files are not as they were read, and then
-// takes them to be. It is not safe for concurrent use.
-func (l *Loaded) Changed() (changed []*Layer) {
-	for _, layer := range l.Layers {
-		if layer.Path == "" || layer.Scope == Flag && layer.stamp.special {
-			continue
-		}
-		if now := stampOf(layer.Path); now != layer.stamp {
-			layer.stamp, changed = now, append(changed, layer)
-		}
-	}
-	if now := stampOf(l.options.dropInFolder()); now != l.dropIns {
-		l.dropIns, changed = now, append(changed, &Layer{Scope: Managed, Path: l.options.dropInFolder()})
-	}
-	return changed
+func (l *Loaded) lose(layer *Layer, err error) {
+	l.report(layer, Fatal, "%v; goppi does not go on without it, since it may hold deny rules", err)
 }
 
 // merge lays a stronger layer over into: objects key by key, lists joined.

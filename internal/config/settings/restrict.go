@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"goppi/internal/base/git"
 )
 
-// restrict takes out of a layer what its scope may not set.
-func (l *Loaded) restrict(layer *Layer) {
+// restrict takes out of a layer what its scope may not set. Weaker is
+// what the layers before it come to.
+func (l *Loaded) restrict(layer *Layer, weaker object) {
 	if layer.Scope != Managed {
 		for _, key := range []string{
 			"claudeMd", "allowManagedHooksOnly", "allowManagedPermissionRulesOnly",
@@ -38,7 +38,7 @@ func (l *Loaded) restrict(layer *Layer) {
 			l.withhold(layer, "env."+name, never)
 		}
 	}
-	l.restrictUntrusted(layer)
+	l.restrictUntrusted(layer, weaker)
 }
 
 func (l *Loaded) withhold(layer *Layer, key, why string) {
@@ -54,7 +54,7 @@ func variables(layer *Layer) []string {
 
 // restrictUntrusted sees to it that a repository neither runs code nor raises
 // its own rights before the user has trusted it. It may still restrict itself.
-func (l *Loaded) restrictUntrusted(layer *Layer) {
+func (l *Loaded) restrictUntrusted(layer *Layer, weaker object) {
 	value := func(key string) any { return lookUp(layer.values, strings.Split(key, ".")...) }
 	absent := func(key string) bool {
 		switch v := value(key).(type) {
@@ -75,8 +75,9 @@ func (l *Loaded) restrictUntrusted(layer *Layer) {
 		"sandbox.excludedCommands", "sandbox.autoAllowBashIfSandboxed", "sandbox.allowUnsandboxedCommands", "sandbox.filesystem.allowWrite",
 		"sandbox.filesystem.allowRead", "sandbox.network.allowedDomains", "sandbox.network.allowUnixSockets",
 		"sandbox.network.allowAllUnixSockets", "sandbox.network.allowLocalBinding", "useAutoModeDuringPlan",
+		"model", "fallbackModel", "goppi.model", "env.ANTHROPIC_MODEL", // a model's name says where the code is sent
 	}, absent)
-	if value("permissions.defaultMode") == "acceptEdits" {
+	if mode := value("permissions.defaultMode"); mode != nil && leniency(mode) > leniency(lookUp(weaker, "permissions", "defaultMode")) {
 		raises = append(raises, "permissions.defaultMode")
 	}
 	if value("sandbox.enabled") == false {
@@ -90,7 +91,7 @@ func (l *Loaded) restrictUntrusted(layer *Layer) {
 		remove(layer.values, strings.Split(key, ".")...)
 		l.NeedsTrust = append(l.NeedsTrust, key+" in "+layer.Name)
 	}
-	if layer.Scope == Local && usersOwn(layer.Path) {
+	if layer.Scope == Local && l.options.usersOwn(layer.Path) {
 		return
 	}
 	for _, key := range raises {
@@ -101,6 +102,14 @@ func (l *Loaded) restrictUntrusted(layer *Layer) {
 	}
 }
 
+// leniency ranks a mode by how much can run in it.
+func leniency(mode any) int {
+	if mode == nil || mode == "manual" {
+		mode = "default"
+	}
+	return slices.Index([]any{"plan", "dontAsk", "default", "acceptEdits", "auto", "bypassPermissions"}, mode)
+}
+
 func harmlessVariable(name string) bool {
 	return slices.Contains([]string{
 		"ANTHROPIC_MODEL", "API_TIMEOUT_MS", "BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS", "BASH_MAX_OUTPUT_LENGTH", "MCP_TIMEOUT",
@@ -109,8 +118,9 @@ func harmlessVariable(name string) bool {
 	}, name)
 }
 
-// usersOwn reports whether a local file was not put there by a clone.
-func usersOwn(path string) bool {
+// usersOwn reports whether git shows that a local file did not come with the
+// project. Outside a repository nothing does: it may have come in an archive.
+func (o Options) usersOwn(path string) bool {
 	folder := filepath.Dir(path)
 	for _, p := range []string{folder, path} {
 		if info, err := os.Lstat(p); err != nil || info.Mode()&os.ModeSymlink != 0 {
@@ -118,11 +128,9 @@ func usersOwn(path string) bool {
 		}
 	}
 	repo, ok := git.Find(folder)
-	if !ok {
-		return true
+	if !ok || repo.Root == folder || repo.Root == o.home() { // a submodule; or dotfiles, which hold every download
+		return false
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	tracked, err := git.Run(ctx, folder, []string{"PATH=" + os.Getenv("PATH")}, "ls-files", "--", ":(icase)"+filepath.Base(path))
-	return err == nil && tracked == "" && repo.Root != folder // as it would be for a submodule
+	untracked, err := repo.ListFiles(context.Background(), "--others", path)
+	return err == nil && len(untracked) == 1 && filepath.Join(repo.Root, untracked[0]) == path
 }

@@ -126,10 +126,12 @@ func changeRule(p Process, verb, list, rule, scope string) error {
 	if file == "" {
 		return errors.New("--scope: want local, project or user")
 	}
+	whole := o
+	whole.Trust = true // only to see all that the file has
 	change, report := settings.Change{Key: []string{"permissions", list}, Add: []string{rule}}, "Saved in"
 	if verb == "add" {
 		_, err = guard.CheckRule(rule, list)
-	} else if change.Add, change.Remove, report = nil, change.Add, "Removed from"; !hasRule(o, file, list, rule) {
+	} else if change.Add, change.Remove, report = nil, change.Add, "Removed from"; !hasRule(whole, file, list, rule) {
 		err = fmt.Errorf("%s has no %s rule %s", file, list, rule)
 	}
 	if err != nil {
@@ -138,12 +140,14 @@ func changeRule(p Process, verb, list, rule, scope string) error {
 	if err := o.Save(file, change); err != nil {
 		return err
 	}
+	if verb == "add" && !hasRule(o, file, list, rule) && !o.Trusted() {
+		p.warn(`the rule does not count until this folder is trusted: run "goppi trust", or save it with --scope user`)
+	}
 	_, err = fmt.Fprintln(p.Stdout, report, text.Printable(file))
 	return err
 }
 
 func hasRule(o settings.Options, file, list, rule string) bool {
-	o.Trust = true // only to see the file whole
 	return settings.Load(o).Any(func(l *settings.Layer) bool {
 		lists := map[string][]string{"allow": l.Permissions.Allow, "ask": l.Permissions.Ask, "deny": l.Permissions.Deny}
 		return l.Path == file && slices.Contains(lists[list], rule)
