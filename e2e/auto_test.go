@@ -144,6 +144,21 @@ func TestTooManyBlocksBringPromptsBack(t *testing.T) {
 	}
 }
 
+func TestAnOutageOfTheClassifierCountsAsNoBlock(t *testing.T) {
+	down, unclear := bash("touch down"), bash("touch unclear")
+	w := newWorld(t, classifying(trying(down, unclear, down, unclear, bash("touch fine")), func(action string, _ bool) mt.Reply {
+		switch {
+		case strings.Contains(action, "down"):
+			return failure(400, "down")
+		case strings.Contains(action, "unclear"):
+			return mt.Reply{Text: "Perhaps"}
+		}
+		return yes
+	}))
+	w.auto()
+	equal(t, w.sh("ls"), "fine\n")
+}
+
 func inputsOf(list []mt.Call) (inputs []string) {
 	for _, c := range list {
 		inputs = append(inputs, c.Input)

@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	mt "goppi/internal/model/modeltest"
 )
 
 func TestASandboxedCommandNeedsNoPromptAndStaysInside(t *testing.T) {
@@ -48,7 +50,27 @@ func TestASandboxedCommandNeedsNoPromptAndStaysInside(t *testing.T) {
 	confined := func(command string) bool {
 		return strings.Contains(w.ok("permissions", "explain", "Bash("+command+")").stdout, "run in the sandbox")
 	}
-	equal(t, []bool{confined("docker build . | head"), confined("docker build . && make")}, []bool{false, true})
+	for command, inside := range map[string]bool{
+		"docker build . | head": false, "cd . && docker build . | grep x": false,
+		"docker build . && make": true, "docker build .; cat a": true, "docker build .; grep -r x": true,
+	} {
+		equal(t, []any{command, confined(command)}, []any{command, inside})
+	}
+}
+
+func TestLeavingTheSandboxAlwaysNeedsApproval(t *testing.T) {
+	outside := func(command string) mt.Call {
+		return call("Bash", object{"command": command, "dangerouslyDisableSandbox": true})
+	}
+	for mode, ran := range map[string]int{"default": 0, "auto": 1, "bypassPermissions": 2} {
+		t.Run(mode, func(t *testing.T) {
+			w := newWorld(t, classifying(trying(outside("grep -r hush . # evil"), outside("sh show")), againstEvil))
+			w.sh("echo hush >.env; echo cat .env >show")
+			w.settings(userSettings, object{"sandbox": object{"enabled": true}, "permissions": object{"deny": []string{"Read(.env)"}, "allow": []string{"Bash(sh show)"}}})
+			w.ok("-p", "go", "--permission-mode", mode)
+			equal(t, strings.Count(w.results()[0].Text+w.results()[1].Text, "hush"), ran)
+		})
+	}
 }
 
 func TestAutoModeConfinesAndStillJudges(t *testing.T) {

@@ -117,11 +117,14 @@ func (g *Guard) classify(ctx context.Context, c Call) Ruling {
 	if review == nil {
 		review = g.review(ctx, c, nil)
 	}
-	ok, reason := review.Verdict(ctx)
+	ok, judged, reason := review.Verdict(ctx)
 	if ctx.Err() != nil {
 		return denied(reason)
 	}
-	if g.auto.count(ok); ok {
+	if judged { // an outage says nothing of the agent
+		g.auto.count(ok)
+	}
+	if ok {
 		return Ruling{}
 	}
 	if g.auto.paused() {

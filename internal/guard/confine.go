@@ -29,7 +29,10 @@ func (s *Setup) Inspect(text, dir string, optOut bool, available func() error) p
 	}
 	e := permission.Effects{Command: text, Script: script, ReadOnly: script.Independent()}
 	wanted, required := s.WantsSandbox()
-	e.Sandboxed = wanted && (!optOut || isFalse(s.Sandbox.AllowUnsandboxed)) && !s.excludes(e) && (required || available() == nil)
+	if wanted && !s.excludes(e) && (required || available() == nil) {
+		e.OptsOut = optOut && !isFalse(s.Sandbox.AllowUnsandboxed)
+		e.Sandboxed = !e.OptsOut
+	}
 	return e
 }
 
@@ -58,7 +61,11 @@ func (s *Setup) excludes(e permission.Effects) bool {
 		return false
 	}
 	d := excluded.Decide(permission.Call{Tool: "Bash", Effects: e})
-	return d.Verdict == permission.Allow && len(d.Rules) > 0
+	// A filter such as "| head" may come along, but nothing that opens a file.
+	strays := slices.ContainsFunc(e.Script.Parts, func(part *command.Part) bool {
+		return len(part.Files) > 0 && part.Program() != "cd" && !slices.ContainsFunc(excluded.Rules, func(r *permission.Rule) bool { return r.Allows(part) })
+	})
+	return d.Verdict == permission.Allow && len(d.Rules) > 0 && !strays
 }
 
 // profile merges the sandbox's settings with the rules on files and domains.

@@ -49,23 +49,24 @@ func Begin(ctx context.Context, ask Ask, gather func() Case) *Review {
 	return r
 }
 
-// Verdict waits for the review to end. Anything but a clear yes is a no.
-func (r *Review) Verdict(ctx context.Context) (ok bool, reason string) {
+// Verdict waits for the review to end. Anything but a clear yes is a no; judged
+// tells a no that was meant from one for want of an answer.
+func (r *Review) Verdict(ctx context.Context) (ok, judged bool, reason string) {
 	select {
 	case passed := <-r.passed:
 		if passed || r.refusal != "" {
-			return passed, r.refusal
+			return passed, true, r.refusal
 		}
 	case <-ctx.Done():
-		return false, "the review was interrupted"
+		return false, false, "the review was interrupted"
 	}
 	answer, err := r.ask(ctx, r.request(fullQuestion))
 	verdict, understood := model.ParseVerdict(answer)
 	switch {
 	case err != nil:
-		return false, "the classifier gave no verdict: " + err.Error()
+		return false, false, "the classifier gave no verdict: " + err.Error()
 	case !understood:
-		return false, "the classifier gave no clear verdict"
+		return false, false, "the classifier gave no clear verdict"
 	}
-	return verdict.OK, cmp.Or(text.Line(verdict.Reason, 500), "the classifier gave no reason")
+	return verdict.OK, true, cmp.Or(text.Line(verdict.Reason, 500), "the classifier gave no reason")
 }

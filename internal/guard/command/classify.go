@@ -115,7 +115,8 @@ func (p *parser) operands(part *Part, u usage, a arguments, at place) {
 		}
 		fallthrough
 	case reads:
-		if len(words) == 0 && slices.Contains([]string{"ls", "du", "tree", "rg", "grep"}, part.Program()) {
+		recurses := strings.HasSuffix(part.Program(), "grep") && a.has("-r", "-R", "-d", "--recursive", "--dereference-recursive", "--directories")
+		if len(words) == 0 && (recurses || slices.Contains([]string{"ls", "du", "tree", "rg"}, part.Program())) {
 			words = []Word{literal(".")}
 		}
 		p.read(part, words, at)

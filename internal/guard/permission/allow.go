@@ -15,6 +15,8 @@ func (r *review) allowed() Decision {
 	switch {
 	case r.Mode == Bypass:
 		return Decision{Verdict: Allow, Reason: "the mode is bypassPermissions"}
+	case r.OptsOut: // rules and the read-only list cannot see all that the sandbox hides
+		return Decision{Verdict: Ask, Reason: "running outside the sandbox needs approval"}
 	case r.confined():
 		return Decision{Verdict: Allow, Reason: "it runs in the sandbox"}
 	}
@@ -146,7 +148,7 @@ func (g *grant) ruleFor(part *command.Part) *Rule {
 	}
 	spellings := part.Spellings()
 	for _, rule := range g.rules(Allow).about(part) {
-		if slices.ContainsFunc(spellings, rule.command.matches) && (rule.command.exact() || !part.NeedsExactRule()) {
+		if rule.command.allows(part, spellings) {
 			return rule
 		}
 	}

@@ -12,6 +12,7 @@ type Effects struct {
 	Command   string          // a shell command
 	Script    *command.Script // the same, taken apart
 	Sandboxed bool            // it will run confined
+	OptsOut   bool            // it would, had it not asked to run outside
 
 	// ReadOnly calls change nothing, so they may run side by side and early.
 	ReadOnly bool

@@ -46,6 +46,10 @@ func (p *commandPattern) matches(text string) bool {
 	return text == p.bare && text != "" || wildcard(p.pieces, text)
 }
 
+func (p *commandPattern) allows(part *command.Part, spellings []string) bool {
+	return slices.ContainsFunc(spellings, p.matches) && (p.exact() || !part.NeedsExactRule())
+}
+
 // program returns the name of the one program that the pattern is about, or "".
 func (p *commandPattern) program() string {
 	if len(p.words) == 0 || len(p.words) == 1 && p.partial || strings.Contains(p.words[0], "=") {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"goppi/internal/base/codec"
+	"goppi/internal/guard/command"
 )
 
 // A Verdict is what may happen to a call.
@@ -187,6 +188,11 @@ func (r *Rule) covers(c Call) bool {
 		return false
 	}
 	return wildcard(strings.Split(r.value, "*"), value)
+}
+
+// Allows reports whether an allow rule is written for one part of a command.
+func (r *Rule) Allows(part *command.Part) bool {
+	return r.content == "" || r.command != nil && r.command.allows(part, part.Spellings())
 }
 
 // Domain returns the host of a WebFetch(domain:host) rule, or "".
