@@ -26,7 +26,7 @@ type agent struct {
 type input map[string]any
 
 func call(name string, in input) modeltest.Call {
-	text, _ := json.Marshal(in) // it holds only strings, numbers, booleans and nulls
+	text, _ := json.Marshal(in) // it holds only plain data
 	return modeltest.Call{Name: name, Input: string(text)}
 }
 

@@ -53,7 +53,8 @@ func TestOnlyRealWorkCounts(t *testing.T) {
 	}{
 		{"done", after("step 0."), "All done.\n", ""},
 		{"stopped early", after("")[:1], "All done.\n", "made 1 requests"},
-		{"forgot the history", []*modeltest.Request{{}, {}}, "All done.\n", "history of 0 steps"},
+		{"cut the history", []*modeltest.Request{{}, {Turns: after("step 0.")[1].Turns[2:]}}, "All done.\n", ""},
+		{"dropped the result", []*modeltest.Request{{}, {}}, "All done.\n", "ends in 0 results"},
 		{"denied the call", after("may not run echo 'step' 0."), "All done.\n", "lacks"},
 		{"printed nothing", after("step 0."), "", "standard output"},
 	} {

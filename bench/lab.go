@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -57,6 +58,35 @@ func (l *lab) command(ctx context.Context, home, path string, args ...string) *e
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) }
 	command.WaitDelay = 2 * time.Second
 	return command
+}
+
+// A site is the folders of one run.
+type site struct{ folder, home, repository string }
+
+func (l *lab) newSite() (site, error) {
+	folder, err := os.MkdirTemp(l.scratch, "run-")
+	return site{folder, filepath.Join(folder, "home"), filepath.Join(folder, "project")}, err
+}
+
+// prepare makes a repository of files, and returns the command that sets an
+// agent to work in it with the server at url.
+func (l *lab) prepare(ctx context.Context, s site, a agent, files map[string]string, url string) (*exec.Cmd, error) {
+	command := l.command(ctx, s.home, a.path, a.args...)
+	command.Dir = s.repository
+	for _, variable := range a.env {
+		command.Env = append(command.Env, withURL(variable, url))
+	}
+	return command, errors.Join(
+		os.Mkdir(s.home, 0o700),
+		writeFiles(s.home, a.files, url),
+		writeFiles(s.repository, map[string]string{"README.md": "# A small project\n"}, url),
+		writeFiles(s.repository, files, url),
+		l.commit(ctx, s.home, s.repository),
+	)
+}
+
+func limit(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, d, fmt.Errorf("still running after %v", d))
 }
 
 // title returns a program's name, with its version if it tells one.

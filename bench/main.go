@@ -27,7 +27,7 @@ func main() {
 	for _, r := range rows() {
 		ids = append(ids, r.id)
 	}
-	ids = append(ids, grepID, rulesID)
+	ids = append(ids, grepID, rulesID, billID)
 	rounds := flag.Int("rounds", 3, "how many times to go through all the agents")
 	wanted := flag.String("rows", strings.Join(ids, ","), "the rows to measure")
 	peers := flag.String("peers", "", "`folders` that hold the peers and what they need, separated as in PATH")
@@ -80,6 +80,9 @@ func run(rounds int, selected, peerFolders []string) (err error) {
 			return err
 		}
 		tables = append(tables, t)
+	}
+	if slices.Contains(selected, billID) {
+		tables = append(tables, compareBills(ctx, laboratory, agents))
 	}
 	if ctx.Err() != nil {
 		return errors.New("interrupted")

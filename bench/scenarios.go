@@ -36,6 +36,18 @@ type step struct {
 	want []string
 }
 
+func (s step) check(result modeltest.Result) error {
+	if result.IsError {
+		return fmt.Errorf("%s failed: %s", s.call.Name, ending(result.Text))
+	}
+	for _, want := range s.want {
+		if !strings.Contains(result.Text, want) {
+			return fmt.Errorf("the result lacks %q: %s", want, ending(result.Text))
+		}
+	}
+	return nil
+}
+
 func done() modeltest.Reply { return modeltest.Reply{Text: "All done."} }
 
 func greeting() scenario {

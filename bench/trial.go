@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -39,32 +38,20 @@ type memoryReading func(*os.ProcessState) (int64, error)
 
 // run returns a trial only if the agent really did the work.
 func (l *lab) run(ctx context.Context, a agent, s scenario) (*trial, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, fmt.Errorf("still running after %v", timeLimit))
+	ctx, cancel := limit(ctx, timeLimit)
 	defer cancel()
-	folder, err := os.MkdirTemp(l.scratch, "run-")
+	site, err := l.newSite()
 	if err != nil {
 		return nil, err
 	}
-	home, repository := filepath.Join(folder, "home"), filepath.Join(folder, "project")
-	t := &trial{plan: s.plan(a, repository)}
+	t := &trial{plan: s.plan(a, site.repository)}
 	server := modeltest.Start(t.script, modeltest.Lenient())
 	defer server.Close()
-
-	if err := errors.Join(
-		os.Mkdir(home, 0o700),
-		writeFiles(home, a.files, server.URL),
-		writeFiles(repository, map[string]string{"README.md": "# A small project\n"}, server.URL),
-		writeFiles(repository, t.files, server.URL),
-		l.commit(ctx, home, repository),
-	); err != nil {
+	command, err := l.prepare(ctx, site, a, t.files, server.URL)
+	if err != nil {
 		return nil, err
 	}
-	command := l.command(ctx, home, a.path, a.args...)
-	command.Dir = repository
-	for _, variable := range a.env {
-		command.Env = append(command.Env, withURL(variable, server.URL))
-	}
-	if err := t.execute(command, folder); err != nil {
+	if err := t.execute(command, site.folder); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	t.requests = slices.DeleteFunc(server.Requests(), isSideCall)
@@ -74,9 +61,11 @@ func (l *lab) run(ctx context.Context, a agent, s scenario) (*trial, error) {
 // isSideCall reports whether a request is for something like a title.
 func isSideCall(r *modeltest.Request) bool { return len(r.Tools) == 0 }
 
+func sideAnswer() modeltest.Reply { return modeltest.Reply{Text: "Benchmark"} }
+
 func (t *trial) script(r *modeltest.Request) modeltest.Reply {
 	if isSideCall(r) {
-		return modeltest.Reply{Text: "Benchmark"}
+		return sideAnswer()
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -136,15 +125,13 @@ func (t *trial) verify() error {
 		return fmt.Errorf("made %d requests in place of %d: %s", len(t.requests), want, ending(t.stdout))
 	}
 	for i, step := range t.steps {
-		next := t.requests[i+1]
-		results := next.Last().Results
-		if len(results) != 1 || next.Step() != i+1 {
-			return fmt.Errorf("after step %d, sent a history of %d steps that ends in %d results", i+1, next.Step(), len(results))
+		// An agent may cut old history, but not the step that it is answering.
+		results := t.requests[i+1].Last().Results
+		if len(results) != 1 {
+			return fmt.Errorf("after step %d, sent a history that ends in %d results", i+1, len(results))
 		}
-		for _, want := range step.want {
-			if !strings.Contains(results[0].Text, want) {
-				return fmt.Errorf("the result of step %d lacks %q: %s", i+1, want, ending(results[0].Text))
-			}
+		if err := step.check(results[0]); err != nil {
+			return fmt.Errorf("at step %d: %w", i+1, err)
 		}
 	}
 	if !strings.Contains(t.stdout, strings.TrimSpace(t.answer.Text)) {
