@@ -17,7 +17,7 @@ func (p *parser) call(c *syntax.CallExpr, files []File, input *Word, at place) p
 	p.unwrap(part, input, at)
 	switch part.Program() {
 	case "cd":
-		return p.destination(part, at)
+		return p.destination(part.Core[1:], at)
 	case "pushd", "popd", "eval", "source", ".":
 		return place{moved: true}
 	}
@@ -34,14 +34,15 @@ func (p *parser) add(part *Part, at place) {
 	}
 }
 
-func (p *parser) destination(cd *Part, at place) place {
+// destination returns where "cd" leads with these arguments.
+func (p *parser) destination(args []Word, at place) place {
 	to := place{moved: true}
-	if len(cd.Core) != 2 || !cd.Core[1].Known() || strings.HasPrefix(cd.Core[1].Text, "-") {
+	if len(args) != 1 || strings.HasPrefix(args[0].Text, "-") {
 		return to
 	}
-	for _, f := range p.files(cd.Core[1], at) {
-		if f.Path == "" {
-			return place{moved: true}
+	for _, f := range p.files(args[0], at) {
+		if f.Path == "" || args[0].Glob {
+			return place{moved: true, likely: few(p.guesses(args[0], at))}
 		}
 		to.dirs = append(to.dirs, filepath.Clean(f.Path)) // as cd does
 	}
@@ -105,7 +106,7 @@ func (p *parser) files(w Word, at place) []File {
 	unknown := []File{{Word: w}}
 	paths := absolute(w.Text, at)
 	if w.Dynamic || paths == nil {
-		return unknown
+		return []File{{Word: w, Guesses: p.guesses(w, at)}}
 	}
 	var files []File
 	for _, path := range paths {

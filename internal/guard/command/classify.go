@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // classify fills in a part's class and the files that its arguments name.
@@ -34,7 +35,7 @@ func (p *parser) classify(part *Part, at place) {
 	}
 	// "./ls" is not ls; and an unknown argument may be any flag or file.
 	if program != part.Core[0].Text || slices.ContainsFunc(part.Env, func(w Word) bool { return !harmlessAssignment(w) }) ||
-		slices.ContainsFunc(args, func(w Word) bool { return w.Dynamic }) {
+		slices.ContainsFunc(args, func(w Word) bool { return w.Dynamic && (!w.numeric || program != "echo") }) {
 		part.Class = Unknown
 	}
 }
@@ -49,6 +50,28 @@ func (p *parser) write(part *Part, words []Word, at place) {
 	for _, w := range words {
 		for _, f := range p.files(w, at) {
 			f.Write = true
+			part.Files = append(part.Files, f)
+		}
+	}
+}
+
+// outputs takes in the files that --output names, and -o if short is set.
+func (p *parser) outputs(part *Part, short bool, at place) {
+	for i, w := range part.Core {
+		value, found := strings.CutPrefix(w.Text, "--output=")
+		if short && w.IsFlag() && w.Text[1] != '-' {
+			_, value, found = strings.Cut(w.Text, "o")
+		}
+		switch apart := w.Text == "--output" || found && value == "" && !w.Dynamic; {
+		case apart && i+1 < len(part.Core):
+			w = part.Core[i+1]
+		case found && !apart:
+			w.Text, w.guess = value, strings.TrimPrefix(w.guess, strings.TrimSuffix(w.Text, value))
+		default:
+			continue
+		}
+		for _, f := range p.files(w, at) {
+			f.Write, f.Redirect = true, true
 			part.Files = append(part.Files, f)
 		}
 	}
@@ -81,7 +104,9 @@ func (p *parser) general(part *Part, u usage, at place) Class {
 	if u.operands != patternThenReads || !a.has("-e") { // a pattern may well name a file
 		p.readIfFiles(part, a.values, at)
 	}
-	p.operands(part, u, a, at)
+	if p.operands(part, u, a, at); strings.Contains(u.unsafe, "o") {
+		p.outputs(part, true, at)
+	}
 	switch {
 	case a.unsafe, u.maxOperands > 0 && (len(a.operands) > u.maxOperands || slices.ContainsFunc(args, isGlob)),
 		u.unsafe != "" && slices.ContainsFunc(args, mayBeFlag),
@@ -99,7 +124,7 @@ func mayBeFlag(w Word) bool { return w.Glob && strings.IndexAny(w.Text, "*?[-") 
 
 // jqReaches reports whether a filter can read the environment or other files.
 func jqReaches(w Word) bool {
-	words := strings.FieldsFunc(w.Text, func(r rune) bool { return r != '.' && r != '_' && (r < 'A' || r > 'z') })
+	words := strings.FieldsFunc(w.Text, func(r rune) bool { return r != '.' && r != '_' && !unicode.IsLetter(r) })
 	return slices.ContainsFunc(words, func(word string) bool {
 		name, _, _ := strings.Cut(word, ".")
 		return name == "env" || name == "ENV" || name == "import" || name == "include"
@@ -125,6 +150,9 @@ func (p *parser) operands(part *Part, u usage, a arguments, at place) {
 			last := len(words) - 1
 			p.read(part, words[:last], at)
 			p.write(part, append(words[last:len(words):len(words)], landings(words[:last], words[last])...), at)
+			if part.Program() == "cp" {
+				p.copiedFiles(part, words[:last], words[last], a.has("-T", "--no-target-directory"), at)
+			}
 		}
 	case writes:
 		p.write(part, words, at)
@@ -208,9 +236,11 @@ func (p *parser) find(part *Part, args []Word, at place) Class {
 	if len(roots) == 0 {
 		roots = []Word{literal(".")}
 	}
-	p.read(part, roots, at)
+	if p.read(part, roots, at); slices.ContainsFunc(args, func(w Word) bool { return w.Text == "-delete" }) {
+		p.write(part, roots, at)
+	}
 	if slices.ContainsFunc(args, func(w Word) bool {
-		return findActs(w) || w.Glob || w.Text == "-f" || w.Text == "-D" || strings.HasPrefix(w.Text, "-O")
+		return findActs(w) || w.Glob || slices.Contains([]string{"-f", "-D", "-L", "-follow"}, w.Text) || strings.HasPrefix(w.Text, "-O")
 	}) {
 		return Unknown
 	}

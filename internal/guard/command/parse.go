@@ -18,7 +18,7 @@ const (
 
 // Parse takes apart a command that would start in dir.
 func Parse(text, dir, home string) *Script {
-	p := parser{script: &Script{Text: text}, home: home, variables: map[string]string{}}
+	p := parser{script: &Script{Text: text}, origin: dir, home: home, variables: map[string]string{}}
 	p.parse(text, place{dirs: []string{dir}})
 	return p.script
 }
@@ -26,6 +26,7 @@ func Parse(text, dir, home string) *Script {
 type parser struct {
 	script    *Script
 	text      string // what is being parsed, which for an inner shell is not script.Text
+	origin    string // the folder that the script starts in
 	home      string
 	inner     bool
 	depth     int
@@ -37,17 +38,18 @@ type parser struct {
 
 // A place is where the shell may be.
 type place struct {
-	dirs  []string // nil if unknown
-	moved bool
+	dirs   []string // nil if unknown
+	moved  bool
+	likely []string // guesses, if dirs is nil
 }
 
 func (a place) or(b place) place {
 	dirs := slices.Concat(a.dirs, b.dirs)
 	slices.Sort(dirs)
 	if dirs = slices.Compact(dirs); a.dirs == nil || b.dirs == nil || len(dirs) > maxDirs {
-		dirs = nil
+		return place{moved: a.moved || b.moved, likely: few(slices.Concat(dirs, a.likely, b.likely))}
 	}
-	return place{dirs, a.moved || b.moved}
+	return place{dirs: dirs, moved: a.moved || b.moved}
 }
 
 func (p *parser) giveUp(reason string) {
@@ -200,7 +202,7 @@ func (p *parser) loop(body []*syntax.Stmt, at place) place {
 	for _, part := range p.script.Parts[parts:] {
 		for i, f := range part.Files {
 			if !filepath.IsAbs(f.Word.Text) {
-				part.Files[i].Path = ""
+				part.Files[i].Path, part.Files[i].Guesses = "", append(f.Guesses, f.Path)
 			}
 		}
 	}

@@ -10,7 +10,8 @@ type usage struct {
 	class Class
 	// Short flags that take a value, and those whose value is a file to read.
 	values, fileValues string
-	// Flags that make it write or run something: short ones, and long ones with
+	fileLong           string // a long flag whose file might be taken for the pattern
+	// Flags that make it write, run something or follow links: short ones, and long ones with
 	// spaces between. A long one may be abbreviated.
 	unsafe, unsafeLong string
 	operands           role
@@ -45,6 +46,7 @@ func usageOf(program string) (usage, bool) {
 		u.values = "n"
 	case "diff":
 		u.values, u.fileValues = "UCIxF", "X"
+		u.unsafe, u.unsafeLong = "r", "recursive"
 	case "base64":
 		u.unsafe, u.unsafeLong = "o", "output"
 	case "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum", "cksum":
@@ -59,9 +61,10 @@ func usageOf(program string) (usage, bool) {
 		u.unsafe, u.unsafeLong = "mfCzZ", "magic-file files-from compile uncompress"
 	case "grep", "egrep", "fgrep":
 		u.operands, u.values, u.fileValues = patternThenReads, "eABCmdD", "f"
+		u.unsafe, u.unsafeLong, u.fileLong = "RS", "dereference-recursive", "exclude-from"
 	case "rg":
 		u.operands, u.values, u.fileValues = patternThenReads, "eABCmgtTMjrEd", "f"
-		u.unsafe, u.unsafeLong = "z", "pre pre-glob hostname-bin search-zip"
+		u.unsafe, u.unsafeLong, u.fileLong = "zL", "pre pre-glob hostname-bin search-zip follow", "ignore-file"
 	case "jq":
 		u.operands, u.unsafe, u.unsafeLong = patternThenReads, "fL", "from-file library-path run-tests"
 	case "echo", "pwd", "which", "type", "tr", "basename", "dirname", "whoami", "id", "uname", "uptime", "nproc", "free",
@@ -113,6 +116,9 @@ func (u usage) sort(words []Word) (a arguments) {
 			if hasValue {
 				w.Text = value
 				a.values = append(a.values, w)
+			} else if strings.Contains(name, "-f") && strings.HasPrefix(u.fileLong, name) && i+1 < len(words) {
+				i++
+				a.files = append(a.files, words[i])
 			}
 		default:
 			i += a.shortFlags(u, w, words[i+1:])

@@ -64,10 +64,15 @@ type Part struct {
 
 // Program returns the name of the program, without its folder, or "".
 func (p *Part) Program() string {
-	if len(p.Core) == 0 || !p.Core[0].Known() {
+	if len(p.Core) == 0 {
 		return ""
 	}
 	name := p.Core[0].Text
+	if !p.Core[0].Known() { // of $GOPATH/bin/x, only the folder is in doubt
+		if name = p.Core[0].end; !strings.Contains(name, "/") {
+			return ""
+		}
+	}
 	return name[strings.LastIndexByte(name, '/')+1:]
 }
 
@@ -120,9 +125,11 @@ func (p *Part) NeedsExactRule() bool {
 type File struct {
 	// Path is absolute but not clean, since "link/.." is not ".". It is empty
 	// if it depends on something unknown.
-	Path  string
-	Word  Word
-	Write bool
-	// Redirect is set for what the shell opens, and not the program.
+	Path string
+	// Guesses are what an empty Path may well be. They can hold a call back, but never allow it.
+	Guesses []string
+	Word    Word
+	Write   bool
+	// Redirect is set for what the shell opens, and for where a flag sends the output.
 	Redirect bool
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"goppi/internal/base/git"
 )
 
 // A Word is one argument.
@@ -16,9 +18,11 @@ type Word struct {
 	Dynamic bool
 	Glob    bool
 
-	start       string // what is known of a word that is not
+	start, end  string // what is known of a word that is not
 	guess       string // Text, with the likeliest or most harmful values put in
 	substituted bool   // it is one command substitution and nothing else
+	splits      bool   // it may become several words
+	numeric     bool   // all that is not known of it is numbers, such as $?
 }
 
 // Known reports whether the program gets exactly Text.
@@ -81,6 +85,10 @@ func (p *parser) word(w *syntax.Word, at place) Word {
 	}
 	b.Text, b.guess = b.known.String(), b.guessed.String()
 	b.substituted = b.substituted && b.expansions == 1 && b.Text == ""
+	b.numeric = b.numbers > 0 && b.numbers == b.expansions
+	if b.splits = b.splits || b.Glob || b.inBraces; !b.Glob && !b.inBraces {
+		b.end = b.Text[b.endsFrom:]
+	}
 	return b.Word
 }
 
@@ -90,7 +98,10 @@ type wordBuilder struct {
 	at             place
 	known, guessed strings.Builder
 	expansions     int
+	numbers        int // among them
+	endsFrom       int // where in known the last one stands
 	inBraces       bool
+	inRange        bool // the last brace is still open
 }
 
 func (b *wordBuilder) add(text string) {
@@ -104,6 +115,7 @@ func (b *wordBuilder) unknown(guess string) {
 	}
 	b.Dynamic = true
 	b.expansions++
+	b.endsFrom = b.known.Len()
 	b.guessed.WriteString(guess)
 }
 
@@ -135,15 +147,12 @@ func (b *wordBuilder) part(part syntax.WordPart, quoted bool) {
 			b.part(inner, true)
 		}
 	case *syntax.ParamExp:
+		b.splits = b.splits || !quoted || strings.Contains(b.source(part), "@")
 		b.parameter(part, quoted)
 	case *syntax.CmdSubst:
 		b.statements(part.Stmts, b.at)
-		b.substituted = true
-		if inner := b.source(part); (strings.Contains(inner, "pwd") || strings.Contains(inner, "--show-toplevel")) && len(b.at.dirs) > 0 {
-			b.unknown(b.at.dirs[0])
-		} else {
-			b.unknown("")
-		}
+		b.substituted, b.splits = true, b.splits || !quoted
+		b.unknown(b.likelyOutput(b.source(part)))
 	case *syntax.ProcSubst:
 		b.statements(part.Stmts, b.at)
 		b.unknown("/dev/fd/63")
@@ -154,6 +163,19 @@ func (b *wordBuilder) part(part syntax.WordPart, quoted bool) {
 		b.obscure(part, b.at, "it has a pattern that shells read differently")
 		b.unknown("")
 	}
+}
+
+// likelyOutput knows the substitutions that stand for a folder.
+func (b *wordBuilder) likelyOutput(source string) string {
+	switch top := strings.Contains(source, "--show-toplevel"); {
+	case len(b.at.dirs) == 0 || !top && !strings.Contains(source, "pwd"):
+		return ""
+	case top:
+		if repo, ok := git.Find(b.at.dirs[0]); ok {
+			return repo.Root
+		}
+	}
+	return b.at.dirs[0]
 }
 
 func (b *wordBuilder) unquoted(text string) {
@@ -170,8 +192,10 @@ func (b *wordBuilder) unquoted(text string) {
 			if !b.Dynamic && !b.inBraces {
 				b.start = b.known.String()
 			}
-			b.inBraces = true
-		case b.inBraces && (c == ',' || strings.HasPrefix(text[i:], "..")):
+			b.inBraces, b.inRange = true, true
+		case c == '}': // @{u}.. is no range, though {a},b} is a list
+			b.inRange = false
+		case b.inBraces && c == ',', b.inRange && strings.HasPrefix(text[i:], ".."):
 			b.Dynamic = true
 		}
 		b.add(text[i : i+1])
@@ -199,6 +223,8 @@ func (b *wordBuilder) parameter(e *syntax.ParamExp, quoted bool) {
 			guess = fallback.guess
 		}
 	case e.Length:
+	case e.Param.Value == "?":
+		b.numbers++
 	case e.Param.Value == "HOME" && guess == "" && (quoted || !strings.ContainsAny(b.home, " \t*?[")):
 		b.add(b.home)
 		return

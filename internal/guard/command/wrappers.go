@@ -83,6 +83,12 @@ func (p *parser) unwrap(part *Part, input *Word, at place) {
 		}
 	case "find":
 		p.findCommands(args, input)
+	case "git":
+		p.gitCommands(args)
+	case "python", "python3":
+		if len(args) > 1 && args[0].Text == "-m" {
+			p.innerCall(&Part{Args: args[1:]}, input, at)
+		}
 	case "command":
 		if len(args) > 0 && (args[0].Text == "-v" || args[0].Text == "-V") {
 			break // it only looks the name up
@@ -163,6 +169,7 @@ func (p *parser) findCommands(args []Word, input *Word) {
 // shell takes in what a shell would run: its -c, or else its input. A script
 // file is a program like any other.
 func (p *parser) shell(args []Word, input *Word, at place) {
+	args = withoutShellOptions(args)
 	for i, w := range args {
 		short := w.IsFlag() && !strings.HasPrefix(w.Text, "--")
 		switch {
@@ -183,6 +190,24 @@ func (p *parser) shell(args []Word, input *Word, at place) {
 	} else if fromInput {
 		p.script.Blind = true
 	}
+}
+
+// withoutShellOptions leaves out the words that would pass for a script: the
+// values of flags, as in "-euo pipefail", and flags such as +x.
+func withoutShellOptions(args []Word) (rest []Word) {
+	for i := 0; i < len(args); i++ {
+		w := args[i]
+		plus := strings.HasPrefix(w.Text, "+")
+		if !plus {
+			rest = append(rest, w)
+		}
+		if w.Text == "--rcfile" || w.Text == "--init-file" {
+			i++
+		} else if plus || w.IsFlag() && w.Text[1] != '-' {
+			i += strings.Count(strings.ToLower(w.Text), "o")
+		}
+	}
+	return rest
 }
 
 // code parses words as a command line. A variable in them could hold more commands.

@@ -19,7 +19,7 @@ func (h *Handler) Startable(dir string, vars env.Vars) error {
 	line := strings.Join(append([]string{h.Command}, h.Args...), " ")
 	line = strings.NewReplacer("${"+projectVar+"}", stand, "$"+projectVar, stand).Replace(line)
 	script := command.Parse(line, dir, vars["HOME"])
-	if h.Type != "command" || len(script.Parts) != 1 || script.Parts[0].Program() == "" {
+	if h.Type != "command" || len(script.Parts) != 1 || script.Parts[0].Program() == "" || !script.Parts[0].Core[0].Known() {
 		return nil
 	}
 	words := script.Parts[0].Core

@@ -25,7 +25,7 @@ func (p *Policy) review(c Call) *review {
 	}
 	for _, part := range r.parts() {
 		for _, f := range part.Files {
-			a := access{shown: f.Word.Raw, write: f.Write}
+			a := access{shown: f.Word.Raw, write: f.Write, guesses: f.Guesses}
 			if f.Path != "" {
 				a = newAccess(f.Path, f.Write)
 			}
@@ -134,10 +134,19 @@ func (r *review) restriction(v Verdict) (*Rule, certainty) {
 			return rule, surely
 		}
 	}
-	if r.Script == nil || len(set.allCommands) == 0 {
-		return nil, no
+	if r.Script != nil && len(set.allCommands) > 0 {
+		if rule, sure := set.restrictingCommand(r.Script); sure != no {
+			return rule, sure
+		}
 	}
-	return set.restrictingCommand(r.Script)
+	for a := range r.accesses {
+		for _, path := range a.guesses {
+			if rule := set.restrictingPath(newAccess(path, a.write), v); path != "" && rule != nil {
+				return rule, perhaps
+			}
+		}
+	}
+	return nil, no
 }
 
 // restrictingPath needs only one of a path's two names to match. What may not

@@ -29,6 +29,7 @@ type access struct {
 	named, real string // both empty if the path is not known
 	shown       string
 	write       bool
+	guesses     []string // at a path that is not known
 }
 
 func newAccess(path string, write bool) access {

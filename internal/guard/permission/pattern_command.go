@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"goppi/internal/guard/command"
@@ -60,18 +61,32 @@ func (p *commandPattern) program() string {
 
 // broad reports whether the pattern lets any code run.
 func (p *commandPattern) broad() bool {
-	if p.exact() {
-		return false
-	}
-	operands := slices.DeleteFunc(slices.Clone(p.words), func(word string) bool { return strings.HasPrefix(word, "-") })
-	if len(operands) == 0 {
+	return !p.exact() && runsAnything(slices.DeleteFunc(slices.Clone(p.words), func(word string) bool {
+		_, notDuration := strconv.ParseFloat(strings.TrimRight(word, "smh"), 64)
+		return notDuration == nil || strings.HasPrefix(word, "-") || strings.Contains(word, "=")
+	}))
+}
+
+// runsAnything reports whether words leave it to those after them what code runs.
+func runsAnything(words []string) bool {
+	if len(words) == 0 {
 		return true
 	}
-	program := strings.TrimRight(path.Base(operands[0]), "0123456789.")
-	const interpreters = "python node deno bun ruby perl php lua tsx bash sh zsh fish pwsh osascript awk eval exec env xargs sudo ssh npx bunx pnpx uvx"
-	const runners = "npm pnpm yarn bun deno uv poetry pipenv cargo go make just bundle docker"
-	return len(operands) == 1 && slices.Contains(strings.Fields(interpreters+" "+runners), program) ||
-		len(operands) == 2 && slices.Contains(strings.Fields(runners), program) && slices.Contains([]string{"run", "exec", "dlx", "x"}, operands[1])
+	const (
+		wrappers     = "timeout nohup nice time command builtin noglob stdbuf eval exec env xargs sudo doas npx bunx pnpx uvx"
+		interpreters = "python node deno bun ruby perl php lua tsx bash sh zsh fish pwsh osascript awk ssh"
+		runners      = "npm pnpm yarn bun deno uv poetry pipenv cargo go make just bundle docker"
+	)
+	among := func(list string) bool {
+		return slices.Contains(strings.Fields(list), strings.TrimRight(path.Base(words[0]), "0123456789."))
+	}
+	switch {
+	case among(wrappers):
+		return runsAnything(words[1:])
+	case len(words) == 1:
+		return among(interpreters) || among(runners)
+	}
+	return among(runners) && slices.Contains([]string{"run", "exec", "dlx", "x"}, words[1]) && runsAnything(words[2:])
 }
 
 // A certainty says how sure it is that a restriction matches.
@@ -94,10 +109,17 @@ func (p *commandPattern) restricts(part *command.Part, readings []string) certai
 		return perhaps
 	case part.Program() != p.program():
 		return no
-	case p.rearranged(part.Core[1:]), part.Program() == "git" && strings.Contains(command.Join(part.Core), "alias."):
+	case p.rearranged(part.Arguments()), slices.ContainsFunc(readings, p.matchesStart), part.DefinesAlias():
 		return perhaps
 	}
 	return no
+}
+
+// matchesStart reports whether a pattern with a star in the middle matches but
+// for further arguments, as "git push * main" does "git push origin main --tags".
+func (p *commandPattern) matchesStart(text string) bool {
+	last := len(p.pieces) - 1
+	return last > 0 && p.pieces[last] != "" && wildcard(append(p.pieces[:last:last], p.pieces[last]+" ", ""), text)
 }
 
 // rearranged reports whether args might say what the pattern says: with its
@@ -133,7 +155,7 @@ func (p *commandPattern) rearranged(args []command.Word) bool {
 			extra = true
 		}
 	}
-	missing := slices.ContainsFunc(flags, func(flag string) bool { return !hasFlag(args, flag) })
+	missing := slices.ContainsFunc(flags, func(flag string) bool { return !hasFlag(p.program(), args, flag) })
 	if p.exact() && (extra || len(flags) == 0 && len(args) > 0 && args[len(args)-1].IsFlag()) {
 		return false
 	}
@@ -143,14 +165,27 @@ func (p *commandPattern) rearranged(args []command.Word) bool {
 func sameOperand(a, b string) bool { return a == b || b != "" && path.Clean(a) == path.Clean(b) }
 
 // hasFlag also finds the letters of -rf among -f -r.
-func hasFlag(args []command.Word, flag string) bool {
+func hasFlag(program string, args []command.Word, flag string) bool {
 	given := func(test func(string) bool) bool {
-		return slices.ContainsFunc(args, func(w command.Word) bool { return w.IsFlag() && test(w.Text) })
+		return slices.ContainsFunc(args, func(w command.Word) bool { return w.IsFlag() && test(usualFlag(program, w.Text)) })
 	}
-	if strings.HasPrefix(flag, "--") {
+	if flag = usualFlag(program, flag); strings.HasPrefix(flag, "--") {
 		return given(func(text string) bool { return text == flag || strings.HasPrefix(text, flag+"=") })
 	}
 	return !strings.ContainsFunc(flag[1:], func(letter rune) bool {
 		return !given(func(text string) bool { return text[1] != '-' && strings.ContainsRune(text, letter) })
 	})
+}
+
+// usualFlag gives one spelling to the flags that are denied most often.
+func usualFlag(program, flag string) string {
+	switch {
+	case flag == "--force" && (program == "rm" || program == "git"):
+		return "-f"
+	case program != "rm":
+		return flag
+	case flag == "--recursive":
+		return "-r"
+	}
+	return strings.ReplaceAll(flag, "R", "r")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"goppi/internal/base/realpath"
 )
@@ -113,12 +114,12 @@ func (r *Rule) LooksAbsolute() bool {
 	return top != "." && (top == "Users" || top == "home" || exists("/"+top))
 }
 
-// fold has restrictions ignore case, as many filesystems do.
+// fold has restrictions ignore case and how accents are composed, as many filesystems do.
 func (r pathRule) fold(path string) string {
 	if r.Verdict == Allow {
 		return path
 	}
-	return strings.ToLower(path)
+	return norm.NFC.String(strings.ToLower(path))
 }
 
 // escape returns the glob that matches just path.

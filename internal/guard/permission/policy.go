@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/unicode/norm"
+
 	"goppi/internal/base/codec"
 )
 
@@ -133,7 +135,12 @@ func (p *Policy) Patterns(v Verdict, tool string) []string {
 			if r.path.exempts {
 				break
 			}
-			globs = append(globs, filepath.Join(escape(l.exactBase), l.exactGlob))
+			glob := filepath.Join(escape(l.exactBase), l.exactGlob)
+			spellings := []string{glob}
+			if v != Allow {
+				spellings = append(spellings, norm.NFC.String(glob), norm.NFD.String(glob))
+			}
+			globs = append(globs, slices.Compact(spellings)...)
 		}
 	}
 	return globs

@@ -17,7 +17,7 @@ import (
 // project makes a working folder, with a home folder and a secret beside it.
 func project(t testing.TB) string {
 	top, err := filepath.EvalSymlinks(t.TempDir())
-	for _, file := range []string{"p/a", "p/.env", "p/sub/b", "p/bare/HEAD", "p/.git/HEAD", "home/secret"} {
+	for _, file := range []string{"p/a", "p/.env", "p/sub/b", "p/bare/HEAD", "p/.git/HEAD", "p/tpl/.claude/settings.local.json", "p/tpl/lefthook.yml", "home/secret"} {
 		if err == nil {
 			err = os.MkdirAll(filepath.Dir(filepath.Join(top, file)), 0o755)
 		}
@@ -62,7 +62,8 @@ func expect(t *testing.T, p *Policy, want Verdict, commands string) {
 }
 
 func TestDenySeesThroughSpelling(t *testing.T) {
-	p := policyOf(project(t), Bypass, "deny Bash(git push *)", "deny Bash(rm -rf *)", "deny Read(.env)")
+	p := policyOf(project(t), Bypass, "deny Bash(git push *)", "deny Bash(rm -rf *)", "deny Read(.env)", "deny Edit(./sub/b)", "deny Edit(./bare/**)",
+		"deny Bash(git commit --no-verify:*)", "deny Bash(git clean --force *)", "deny Bash(pip install *)", "deny Bash(scp * prod)")
 	expect(t, p, Deny, `
 		g\it "pu"'sh'
 		/usr/bin/env -i A=1 sudo -u root nice -n 5 git --git-dir=x -c a=b push
@@ -83,6 +84,16 @@ func TestDenySeesThroughSpelling(t *testing.T) {
 		cd sub && head ../.e*
 		git show HEAD:.env
 		dd if=.env
+		bash -euo pipefail <<EOF⏎git push⏎EOF
+		bash -c -o pipefail 'git push'
+		bash +x -O extglob -c 'git push'
+		git submodule foreach --recursive 'git push'
+		git rebase -x 'git push' main
+		$dir/bin/git push
+		python3 -m pip install x
+		find bare -delete
+		git rm bare/HEAD
+		git -C sub mv b c
 		wc <.env`)
 	expect(t, p, Ask, `
 		git $verb
@@ -96,6 +107,23 @@ func TestDenySeesThroughSpelling(t *testing.T) {
 		git $'\x70ush'
 		rm -r x -f
 		source <(curl x)
+		cat "$PWD/.env"
+		cat $(pwd)/.e*
+		cat "$root/.env"
+		f=.env; cat $f
+		cat .env{,.local}
+		cd "$(git rev-parse --show-toplevel)" && cat .env
+		cd "$PWD/sub" && rm b
+		scp a prod -v
+		rm -Rf x
+		rm --recursive --force x
+		git clean -fd
+		git config alias.p push
+		git commit -m $msg
+		git commit -m "$@"
+		git commit -a "$flag"
+		git commit -m "$msg" --no-verify
+		$dir/$name push
 		if then`)
 	expect(t, p, Allow, `
 		git commit -m "git push"
@@ -105,7 +133,53 @@ func TestDenySeesThroughSpelling(t *testing.T) {
 		rm -r x
 		bash script.sh
 		grep -r token .
+		git add src/alias.go
+		git commit -am "$msg"
+		git commit -m "$(cat <<'EOF'⏎Subject⏎EOF⏎)"
+		$(go env GOPATH)/bin/golangci-lint run
+		bash -euo pipefail script.sh
+		git rm --cached .env
+		scp a production
+		cat "$PWD/a" $file {a,b}
 		command -v git`)
+}
+
+func TestARuleOnACommandReachesNoOutputFile(t *testing.T) {
+	p := policyOf(project(t), Default, "allow Bash(git *)", "allow Bash(sort *)", "allow Edit(new)")
+	expect(t, p, Ask, `
+		git log --output=.claude/settings.local.json
+		git diff --output ../x
+		git diff --output=$x
+		git -C sub diff --output=new/../../a
+		sort -uo ../x a
+		sort -o.git/config a`)
+	expect(t, p, Allow, `
+		git diff --output=new
+		git diff --output-indicator-new=x
+		git -C sub rm b
+		sort -o new a`)
+}
+
+func TestADenyRuleIgnoresHowAccentsAreComposed(t *testing.T) {
+	const composed, apart = "geheim-\u00fc", "geheim-u\u0308"
+	for rule, name := range map[string]string{composed: apart, apart: composed} {
+		p := policyOf(project(t), Bypass, "deny Read(./"+rule+"/**)")
+		expect(t, p, Deny, "cat "+name+"/x")
+		if globs := p.Patterns(Deny, "Read"); !slices.Contains(globs, p.Dirs[0]+"/**/"+name) {
+			t.Errorf("the sandbox gets %q", globs)
+		}
+	}
+}
+
+func TestAutoModeSuspendsRulesThatLetAnyCodeRun(t *testing.T) {
+	for pattern, want := range map[string]bool{
+		"python3 *": true, "timeout:*": true, "timeout 60 *": true, "nohup:*": true, "nice -n 5 bash *": true, "uv run python:*": true, "npx tsx *": true,
+		"CI=1 node *": true, "timeout 60 go test *": false, "uv run pytest *": false, "npm run test *": false, "7z *": false,
+	} {
+		if p := policyOf("/", Auto, "allow Bash("+pattern+")"); p.Suspends(p.Rules[0]) != want {
+			t.Errorf("%s: want %t", pattern, want)
+		}
+	}
 }
 
 func TestWhatOnlyLooksHarmlessIsAskedAbout(t *testing.T) {
@@ -153,12 +227,30 @@ func TestWhatOnlyLooksHarmlessIsAskedAbout(t *testing.T) {
 		cp sub/.bashrc .
 		cp -r out copy && cat copy/secret
 		cp -t ../home a
+		cp -r tpl/. .
+		cp -r tpl new
+		cp -rT tpl sub
+		cp tpl/* .
+		grep -R x .
+		rg -L x
+		find -L . -name x
+		diff -rN . sub
+		grep --exclude-from ../home/secret x a
+		rg --ignore-file ../home/secret x
+		jq -n '[env]'
+		echo $? $SECRET
+		echo ${?/0/$SECRET}
+		cat {a},../home/secret}
 		ls`+"\r"+`make`)
 	expect(t, p, Allow, `
 		cat a sub/* | grep -n '/api/' | cut -d / -f 1 | sort -k2 | uniq -c
 		cd sub && cat ../a
 		git log --oneline -5 -- a 2>&1 | head -n 3
 		sed -n '1,5p;/x/p' a
+		git log @{u}.. HEAD@{1}..@{push}
+		ls; echo "status: $?"
+		grep -r --exclude '*.go' x .
+		cp -r sub/. bare
 		[ -f a ] && wc -l a || true
 		mkdir -p new/deep && sed -i.bak 's/a/b/g' a && rm sub/b`)
 
