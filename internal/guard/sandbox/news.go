@@ -17,6 +17,11 @@ func cutShortNews(dir string) string {
 	return fmt.Sprintf("The sandbox searched only the first %d names in %s for files to protect.", scanLimit, dir)
 }
 
+func trackedNews(files string) string {
+	return "The sandbox hides files that git tracks (" + files + "). Git takes them for changed, so commands on the whole tree, such as " +
+		"add -A, commit -a, diff and stash, can fail: name the files that you mean. The user can list one in sandbox.filesystem.allowRead."
+}
+
 func restoredNews(path, movedTo string, err error) string {
 	switch {
 	case err != nil:
@@ -36,16 +41,20 @@ func (s *Sandbox) tell(line string) {
 }
 
 // News returns what the sandbox has done that the model has not been told.
-// failure is the output of a command that failed, or "".
-func (c *Cell) News(failure string) string {
+// Output is looked at only if the command failed.
+func (c *Cell) News(failed bool, output func() string) string {
 	s := c.sandbox
 	s.mu.Lock()
 	lines := s.news
 	s.news = nil
 	s.mu.Unlock()
 	if refused := s.proxy.TakeRefusals(); len(refused) > 0 {
-		lines = append(lines, "The sandbox refused to connect to "+strings.Join(refused, ", ")+". "+wayOut)
-	} else if looksConfined(failure) {
+		line := "The sandbox refused to connect to " + strings.Join(refused, ", ") + "."
+		if failed { // many programs look for updates, and do as well without
+			line += " " + wayOut
+		}
+		lines = append(lines, line)
+	} else if failed && looksConfined(output()) {
 		lines = append(lines, "The sandbox may be the cause: it limits writing to the working folders, hides some files, "+
 			"and has no network but a proxy for allowed hosts. "+wayOut)
 	}
@@ -57,6 +66,6 @@ func looksConfined(output string) bool {
 	return slices.ContainsFunc([]string{
 		"read-only file system", "erofs", "permission denied", "eacces", "operation not permitted", "resource busy", "ebusy",
 		"network is unreachable", "enetunreach", "could not resolve", "name resolution", "eai_again", "no such host",
-		"docker.sock", "connect to bus", "authentication agent", "gpg failed", "can only add regular files",
+		"docker.sock", "connect to bus", "authentication agent", "gpg failed", "can only add regular files", "unsupported file type",
 	}, func(sign string) bool { return strings.Contains(output, sign) })
 }

@@ -22,9 +22,6 @@ type Config struct {
 	// Profile returns the current profile. It is called for every command and
 	// every connection, from any goroutine.
 	Profile func() Profile
-	// Ask decides about a host that is in neither list. Nil means no. It is
-	// asked one question at a time, and an answer stands until Rescan.
-	Ask func(ctx context.Context, host string) bool
 }
 
 // A Sandbox confines the commands of one session. They share one Cell for as
@@ -40,6 +37,8 @@ type Sandbox struct {
 	site     site
 	found    findings
 	layout   *layout
+	// explained is the hidden files that git has been asked about.
+	explained []string
 
 	mu      sync.Mutex
 	current *Cell
@@ -51,7 +50,7 @@ type Sandbox struct {
 // New returns a sandbox. Nothing is started before the first command.
 func New(c Config) *Sandbox {
 	s := &Sandbox{config: c, entering: make(chan struct{}, 1)}
-	s.proxy = proxy.New(proxy.Config{Env: c.Env, Ask: c.Ask, Local: s.serveModule, Lists: func() (allowed, denied []string) {
+	s.proxy = proxy.New(proxy.Config{Env: c.Env, Local: s.serveModule, Lists: func() (allowed, denied []string) {
 		profile := c.Profile()
 		return profile.AllowedDomains, profile.DeniedDomains
 	}})
@@ -66,12 +65,8 @@ func Available(vars env.Vars) error {
 	return err
 }
 
-// Rescan makes the next command look again for the files that patterns match,
-// and forgets the answers about hosts.
-func (s *Sandbox) Rescan() {
-	s.rescan.Store(true)
-	s.proxy.Forget()
-}
+// Rescan makes the next command look again for the files that patterns match.
+func (s *Sandbox) Rescan() { s.rescan.Store(true) }
 
 // Enter returns the cell for one command, which must Leave it. The command can
 // read the shown paths, whatever the profile says, and cannot change them.
@@ -88,8 +83,12 @@ func (s *Sandbox) Enter(ctx context.Context, shown ...string) (*Cell, error) {
 	if s.closed {
 		return nil, errors.New("the session has ended")
 	}
+	before := s.layout
 	if err := s.survey(ctx, shown); err != nil {
 		return nil, err
+	}
+	if s.layout != before {
+		s.explainTracked(ctx)
 	}
 	cell := s.current // only Enter changes it
 	if cell == nil || !cell.fits(s.layout) {

@@ -36,11 +36,8 @@ func unset(names []string) string {
 
 // sandboxNews returns what the model should know of the sandbox, once p is done.
 func (p *process) sandboxNews(failed bool) string {
-	switch {
-	case p.cell == nil:
+	if p.cell == nil {
 		return ""
-	case failed:
-		return p.cell.News(p.output.String())
 	}
-	return p.cell.News("")
+	return p.cell.News(failed, p.output.String)
 }

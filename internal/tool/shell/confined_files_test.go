@@ -150,6 +150,19 @@ func TestDeniedPathsCannotBeRead(t *testing.T) {
 	c.blocked("cat .env")
 }
 
+func TestAHiddenFileThatGitTracksIsExplained(t *testing.T) {
+	c := confine(t)
+	c.outside("echo a >.env.example; echo a >a; git add -A; git commit -qm second; echo b >a")
+	c.change(func(p *sandbox.Profile) { p.DenyRead = []string{c.root + "/**/.env.*"} })
+	c.contains(c.ok("git status --short"), "hides files that git tracks (.env.example)", "allowRead")
+	c.blocked("git add -A", "git commit -am all", "git stash", "git diff --stat")
+	c.Sandbox.Rescan()
+	c.equal(c.ok("git commit -qm one a; echo done"), "done")
+
+	c.change(func(p *sandbox.Profile) { p.AllowRead = []string{c.root + "/.env.example"} })
+	c.equal(c.ok("git status --short; echo clean"), "clean")
+}
+
 func TestSecretVariablesAreNowhere(t *testing.T) {
 	c := confine(t)
 	c.setenv(env.Vars{"TOKEN": "hunter2", "PLAIN": "shown"})

@@ -140,7 +140,8 @@ func TestTheOnlyWayOutIsTheProxy(t *testing.T) {
 	defer secure.Close()
 	const curl = "curl -fsSk --noproxy '' "
 	c.blocked(curl+plain.URL, curl+secure.URL)
-	c.contains(c.ok(curl+plain.URL+" || true"), "refused to connect to "+strings.TrimPrefix(plain.URL, "http://"))
+	c.equal(c.ok(curl+plain.URL+" 2>/dev/null || echo passed"),
+		"passed\nThe sandbox refused to connect to "+strings.TrimPrefix(plain.URL, "http://")+" (not an allowed domain).")
 
 	c.change(func(p *sandbox.Profile) { p.AllowedDomains = []string{"127.0.0.1"} })
 	c.equal(c.ok(curl+plain.URL), "from the host")

@@ -24,7 +24,7 @@ func (p *Proxy) admit(ctx context.Context, to destination, hasUpstream bool) ([]
 	if to.in(denied) {
 		return nil, refusal{to, "denied"}
 	}
-	if !to.in(allowed) && !p.ask(ctx, to.host) {
+	if !to.in(allowed) {
 		return nil, refusal{to, "not an allowed domain"}
 	}
 	addresses, err := p.resolve(ctx, to.host)
@@ -71,42 +71,4 @@ func isLocal(address netip.Addr) bool {
 		network, ok := a.(*net.IPNet)
 		return ok && network.IP.Equal(address.AsSlice())
 	})
-}
-
-// ask puts one question at a time, and each only once: an installer opens
-// dozens of connections together.
-func (p *Proxy) ask(ctx context.Context, host string) bool {
-	if answer, known := p.answer(host); known || p.config.Ask == nil {
-		return answer
-	}
-	select {
-	case p.asking <- struct{}{}:
-		defer func() { <-p.asking }()
-	case <-ctx.Done():
-		return false
-	}
-	answer, known := p.answer(host)
-	if known || ctx.Err() != nil {
-		return answer
-	}
-	if answer = p.config.Ask(ctx, host); answer || ctx.Err() == nil {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.answers[host] = answer
-	}
-	return answer
-}
-
-func (p *Proxy) answer(host string) (answer, known bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	answer, known = p.answers[host]
-	return answer, known
-}
-
-// Forget drops the answers that Ask has given.
-func (p *Proxy) Forget() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	clear(p.answers)
 }

@@ -21,8 +21,6 @@ import (
 type Config struct {
 	// Lists returns the current rules: a host, "*.example.com" or "*", with or without ":port".
 	Lists func() (allowed, denied []string)
-	// Ask decides about a host that is in neither list. Nil means no.
-	Ask func(ctx context.Context, host string) bool
 	// Env may name the user's own proxy, which all traffic then goes through.
 	Env env.Vars
 	// Local answers requests that are addressed to the proxy itself.
@@ -36,17 +34,15 @@ type Proxy struct {
 	config Config
 	server *http.Server
 	stop   context.CancelFunc
-	asking chan struct{} // held while a question is open
 
 	mu       sync.Mutex
-	answers  map[string]bool
 	refusals []string
 }
 
 // New returns a proxy that does not listen yet.
 func New(c Config) *Proxy {
 	ctx, stop := context.WithCancel(context.Background())
-	p := &Proxy{config: c, stop: stop, asking: make(chan struct{}, 1), answers: map[string]bool{}}
+	p := &Proxy{config: c, stop: stop}
 	p.server = &http.Server{
 		Handler:     http.HandlerFunc(p.handle),
 		BaseContext: func(net.Listener) context.Context { return ctx },
@@ -60,7 +56,7 @@ func (p *Proxy) Serve(l net.Listener) {
 	go func() { _ = p.server.Serve(l) }()
 }
 
-// Close ends every connection and every question.
+// Close ends every connection.
 func (p *Proxy) Close() {
 	p.stop()
 	_ = p.server.Close() // a listener may be closed already

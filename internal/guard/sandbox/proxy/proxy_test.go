@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -76,32 +75,15 @@ func TestWhatIsAdmitted(t *testing.T) {
 	}
 }
 
-func TestEachHostIsAskedAboutOnceAndNotLookedUpIfRefused(t *testing.T) {
-	var asked atomic.Int32
-	p := New(Config{
-		Lists: lists("", "denied.test"),
-		Ask:   func(_ context.Context, host string) bool { asked.Add(1); return host != "no.test" },
-		Resolve: func(ctx context.Context, host string) ([]netip.Addr, error) {
-			if host != "yes.test" {
-				t.Errorf("%s was looked up", host)
-			}
-			return resolveTo("203.0.113.7")(ctx, host)
-		},
-	})
-	for round := int32(1); round <= 2; round++ {
-		var all sync.WaitGroup
-		for i := range 30 {
-			all.Go(func() {
-				host := []string{"yes.test", "no.test", "denied.test"}[i%3]
-				if _, err := p.admit(t.Context(), destination{host, 443}, false); (err == nil) != (host == "yes.test") {
-					t.Errorf("%s: %v", host, err)
-				}
-			})
+func TestARefusedHostIsNotLookedUp(t *testing.T) {
+	p := New(Config{Lists: lists("", "denied.test"), Resolve: func(_ context.Context, host string) ([]netip.Addr, error) {
+		t.Errorf("%s was looked up", host)
+		return nil, nil
+	}})
+	for _, host := range []string{"unlisted.test", "denied.test"} {
+		if _, err := p.admit(t.Context(), destination{host, 443}, false); err == nil {
+			t.Errorf("%s was admitted", host)
 		}
-		if all.Wait(); asked.Load() != 2*round {
-			t.Errorf("%d questions after round %d", asked.Load(), round)
-		}
-		p.Forget()
 	}
 }
 
