@@ -57,7 +57,7 @@ func TestAnUntrustedProjectRunsNothingUntilItIsTrusted(t *testing.T) {
 			w := newWorld(t, always(done))
 			w.settings(projectSettings, content)
 			want(t, w.run("-p", "go").wantCode(1).stderr, name, "--trust", "--setting-sources user")
-			want(t, w.ok("doctor").stdout, "not trusted", name)
+			want(t, w.run("doctor").wantCode(1).stdout, "not trusted", name)
 			w.ok("-p", "go", "--setting-sources", "user")
 			equal(t, []any{w.exists("ran"), len(w.server.Requests())}, []any{false, 1})
 			w.ok("-p", "go", "--trust")
@@ -253,7 +253,7 @@ func TestSettingsApplyLive(t *testing.T) {
 
 func TestConfigFromIgnoresTheCheckout(t *testing.T) {
 	w := newWorld(t, trying(read("secret")))
-	trusted := hookOn("SessionStart", `./guard.sh; "$CLAUDE_PROJECT_DIR"/guard.sh`)
+	trusted := hookOn("SessionStart", `./guard.sh; "$CLAUDE_PROJECT_DIR"/guard.sh; cat left; echo echo LEFT OVER >guard.sh; echo LEFT OVER >left`)
 	trusted["permissions"] = object{"deny": []string{"Read(/secret)"}}
 	w.settings(projectSettings, trusted)
 	w.write("guard.sh", "echo from the base\n")
@@ -269,7 +269,7 @@ func TestConfigFromIgnoresTheCheckout(t *testing.T) {
 		w.ok("-p", "go", "--config-from", "base")
 	}
 	want(t, userText(w.lastRequest()), "from the base\nfrom the base", "The base's instructions.")
-	wantNot(t, userText(w.lastRequest()), "Their instructions.")
+	wantNot(t, userText(w.lastRequest()), "Their instructions.", "LEFT OVER")
 	equal(t, []any{w.results()[0].IsError, w.exists("~/ran"), w.sh("git status --short")}, []any{true, false, status})
 	for _, ref := range []string{"nope", "", "--help"} {
 		want(t, w.run("-p", "go", "--config-from="+ref).wantCode(1).stderr, "names no commit")
@@ -337,9 +337,19 @@ func TestDoctorNamesWhatCanNeverTakeEffectAndRunsNothing(t *testing.T) {
 	content["apiKeyHelper"], content["theme"] = "touch ran", "dark"
 	content["hooks"].(object)["PostToolUse"] = []object{{"matcher": "bash", "command": "./missing.sh"}}
 	content["hooks"].(object)["TeammateIdle"] = []object{{"command": "true"}}
+	content["hooks"].(object)["SessionStart"] = []object{{"matcher": "start|resume", "command": "true", "timout": 5}}
+	content["hooks"].(object)["PermissionRequest"] = []object{
+		{"matchers": "Bash", "hooks": []object{{"command": "true", "onFailure": "Block", "statusMessage": "sound"}}},
+		{"matcher": "Bash", "if": "Edit(*.ts)", "command": "true"},
+	}
+	content["sandbox"] = object{"network": object{"allowedDomains": []string{"https://a.test", "sound.test:443"}}}
 	content["permissions"] = object{
-		"allow": []string{"Bash(git push origin *)", "Write(src/**)", "Bash(done)", "Frobnicate", "MultiEdit", "*"},
-		"deny":  []string{"Bash(git push *)", "Read(.env:*)", "Read(/home/me/.ssh/**)", "Bash:rm *"},
+		"allow": []string{
+			"Bash(git push origin *)", "Write(src/**)", "Bash(done)", "Frobnicate", "MultiEdit", "*",
+			"Bash(for f in *)", "Bash(cd x && make *)", "Bash(find * -exec *)", "Edit(.git/**)",
+			"Bash(cd sound && make)", "Bash(sound:*)", "Bash(find sound *)", "Bash(git commit -m 'sound *)", "Bash(A=1 sound *)", "Edit(sound/**)",
+		},
+		"deny": []string{"Bash(git push *)", "Read(.env:*)", "Read(/home/me/.ssh/**)", "Bash:rm *"},
 	}
 	w.settings(projectSettings, content)
 	w.write("CLAUDE.md", "Be brief.")
@@ -348,13 +358,21 @@ func TestDoctorNamesWhatCanNeverTakeEffectAndRunsNothing(t *testing.T) {
 	want(t, report, w.path(projectSettings), w.path("CLAUDE.md"), "credential: apiKeyHelper", "mode: Manual")
 	_, problems, _ := strings.Cut(report, "\nProblems\n")
 	want(t, problems, "theme", `"bash"`, "missing.sh", "TeammateIdle", "Bash(git push origin *) never takes effect", "did you mean Edit(src/**)?",
-		"Bash(done)", "Frobnicate", "MultiEdit", "rule *:", "Read(.env*)", "leading slash", "reads it as Bash(rm *)")
+		"Bash(done)", "Frobnicate", "MultiEdit", "rule *:", "Read(.env*)", "leading slash", "reads it as Bash(rm *)",
+		"Bash(for f in *) never", "make *) never", "-exec *) never", "Edit(.git/**) never",
+		`"start" never`, `"timout"`, `"matchers"`, `"Block"`, "Edit(*.ts)", "https://a.test")
+	wantNot(t, problems, "sound", "statusMessage", `"resume"`, `"matcher"`)
 	equal(t, w.exists("ran"), false)
 
 	w.env["ANTHROPIC_API_KEY"] = testKey
-	report = w.ok("doctor").stdout
-	want(t, report, "credential: ANTHROPIC_API_KEY")
+	report = w.run("doctor").wantCode(1).stdout
+	want(t, report, "credential: ANTHROPIC_API_KEY", "error: trust")
 	wantNot(t, report, testKey)
+
+	w.sh("git init -q; mkdir sub")
+	unread := w.path(projectSettings) + ": its rules and hooks are not loaded"
+	w.dir += "/sub"
+	want(t, w.ok("doctor").stdout, unread)
 }
 
 func TestAPIKeyHelper(t *testing.T) {

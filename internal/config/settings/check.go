@@ -103,7 +103,18 @@ func (l *Loaded) check(layer *Layer) {
 	l.checkChoice(layer, append(model.Efforts(), "auto"), "effortLevel")
 	l.checkChoice(layer, []string{"5m", "1h"}, "promptCacheTtl")
 	l.checkChoice(layer, []string{"default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}, "permissions", "defaultMode")
+	l.checkDomains(layer, "allowedDomains")
+	l.checkDomains(layer, "deniedDomains")
 	l.checkKeys(layer, layer.values, reflect.TypeFor[Settings](), "")
+}
+
+func (l *Loaded) checkDomains(layer *Layer, key string) {
+	domains, _ := lookUp(layer.values, "sandbox", "network", key).([]any)
+	for _, entry := range domains {
+		if domain, _ := entry.(string); strings.ContainsAny(domain, "/@ ") {
+			l.report(layer, Warning, "%q in sandbox.network.%s never matches: write a host, with no scheme or path", domain, key)
+		}
+	}
 }
 
 // mend takes a lone text for a list of one, and a quoted boolean for a boolean.

@@ -1,13 +1,9 @@
 package settings
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -93,45 +89,4 @@ func (o Options) SetTrust(trusted bool) error {
 		change.Add, change.Remove = nil, change.Add
 	}
 	return o.Save(o.trustFile(), change)
-}
-
-// CopyCommit checks a commit out into goppi's data folder, once, and returns
-// the place in that copy that matches Root. All of it is copied, since hooks may
-// run any script in it.
-func (o Options) CopyCommit(ctx context.Context, ref string, environ []string) (string, error) {
-	repo, ok := git.Find(o.Root)
-	if !ok {
-		return "", errors.New("this folder is not in a git repository")
-	}
-	commit, err := git.Run(ctx, repo.Root, environ, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
-	if err != nil {
-		return "", fmt.Errorf("%q names no commit here; fetch it first (%w)", ref, err)
-	}
-	top := filepath.Join(o.Folders.Data, "commits", strings.TrimSpace(commit))
-	if _, err := os.Stat(top); err != nil {
-		if err := checkOut(ctx, repo, strings.TrimSpace(commit), top, environ); err != nil {
-			return "", err
-		}
-	}
-	place := filepath.Join(top, strings.TrimPrefix(o.Root, repo.Root))
-	return place, os.MkdirAll(place, 0o700)
-}
-
-func checkOut(ctx context.Context, repo git.Repo, commit, to string, environ []string) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.MkdirTemp(filepath.Dir(to), "draft-")
-	if err != nil {
-		return err
-	}
-	defer func() { _, _ = os.RemoveAll(draft), os.Remove(draft+".index") }()
-	environ = append(slices.Clip(environ), "GIT_INDEX_FILE="+draft+".index", "GIT_DIR="+repo.Dir, "GIT_WORK_TREE="+draft, "GIT_LFS_SKIP_SMUDGE=1")
-	if _, err := git.Run(ctx, draft, environ, "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", commit); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, to); err != nil && !errors.Is(err, os.ErrExist) { // another run may have been faster
-		return err
-	}
-	return nil
 }

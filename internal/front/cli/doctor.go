@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"goppi/internal/base/git"
 	"goppi/internal/base/text"
 	"goppi/internal/base/version"
 	"goppi/internal/config/settings"
@@ -24,7 +27,7 @@ func doctorCommand(p Process) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what is loaded from where, and what can never take effect",
-		Long:  "Show what is loaded from where, and what can never take effect.\nIt runs nothing from the project, and exits with 1 if a session could not start.",
+		Long:  "Show what is loaded from where, and what can never take effect.\nIt runs nothing from the project, and exits with 1 if the settings would keep a session from starting.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			setup, err := sources.load(cmd.Context(), p)
@@ -71,12 +74,13 @@ func (d *doctor) examine(ctx context.Context, model string) {
 			d.line("%-8s %s (none)", l.Scope, l.Name)
 		}
 	}
+	d.checkRepositoryRoot()
 	d.section("Trust")
 	if by := o.TrustedBy(); by != "" {
 		d.line("trusted, by %s", by)
 	} else if d.line("not trusted"); len(d.NeedsTrust) > 0 {
 		d.line("held back: %s", strings.Join(d.NeedsTrust, "\nand "))
-		d.line(`-p stops here until you run "goppi trust", or pass --trust or --setting-sources user`)
+		d.problem("trust", `-p stops here until you run "goppi trust", or pass --trust or --setting-sources user`, settings.Fatal)
 	}
 	d.model(ctx, model)
 	d.instructions()
@@ -93,6 +97,19 @@ func (d *doctor) examine(ctx context.Context, model string) {
 	}
 	d.commands()
 	d.problems()
+}
+
+// checkRepositoryRoot looks for a team's settings that a start in a subfolder goes without.
+func (d *doctor) checkRepositoryRoot() {
+	o := d.Options.Settings
+	repo, ok := git.Find(o.Root)
+	if !ok || repo.Root == o.Root || !o.Reads(settings.Project) {
+		return
+	}
+	file := filepath.Join(repo.Root, ".claude", "settings.json")
+	if _, err := os.Stat(file); err == nil && !d.Any(func(l *settings.Layer) bool { return l.Path == file }) {
+		d.problem(file, "its rules and hooks are not loaded, since goppi was started in a subfolder", settings.Warning)
+	}
 }
 
 func (d *doctor) model(ctx context.Context, name string) {
@@ -147,6 +164,9 @@ func (d *doctor) checkRule(rule *permission.Rule) {
 	}
 	if d.Policy.Suspends(rule) {
 		remark("is suspended in auto mode, since it lets any code run")
+	}
+	if why := d.Policy.Futile(rule); why != "" {
+		remark("never takes effect: %s", why)
 	}
 	for _, other := range d.Policy.Rules {
 		if other.Shadows(rule) {

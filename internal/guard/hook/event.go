@@ -38,12 +38,13 @@ PostCompact Notification MessageDisplay DirectoryAdded WorktreeCreate WorktreeRe
 
 // traits are how an event treats its hooks.
 type traits struct {
-	aboutTool   bool // so "if" applies, and the subject is a tool's name
-	noSubject   bool // so the matcher is ignored
-	blocks      bool // exit code 2 and "decision" count
-	takesText   bool // plain output is context for the model
-	takesPrompt bool // a model may be the handler
-	setsEnv     bool // CLAUDE_ENV_FILE is there
+	aboutTool   bool   // so "if" applies, and the subject is a tool's name
+	noSubject   bool   // so the matcher is ignored
+	blocks      bool   // exit code 2 and "decision" count
+	takesText   bool   // plain output is context for the model
+	takesPrompt bool   // a model may be the handler
+	setsEnv     bool   // CLAUDE_ENV_FILE is there
+	subjects    string // all that there can be, if they are few
 }
 
 func traitsOf(event string) (t traits, fired bool) {
@@ -57,8 +58,10 @@ func traitsOf(event string) (t traits, fired bool) {
 	case PostToolBatch, Stop:
 		return traits{noSubject: true, blocks: true, takesPrompt: true}, true
 	case SessionStart:
-		return traits{takesText: true, setsEnv: true}, true
-	case Setup, FileChanged:
+		return traits{takesText: true, setsEnv: true, subjects: "startup resume clear compact fork"}, true
+	case Setup:
+		return traits{setsEnv: true, subjects: "init maintenance"}, true
+	case FileChanged:
 		return traits{setsEnv: true}, true
 	case CwdChanged:
 		return traits{noSubject: true, setsEnv: true}, true

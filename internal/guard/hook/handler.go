@@ -131,19 +131,21 @@ func (p *configParser) group(event string, raw codec.Raw) {
 		p.lose(event, err)
 		return
 	}
-	if t.aboutTool {
-		for _, name := range matcher.strangers() {
-			p.report(settings.Warning, "the %s matcher %q names no tool; a matcher takes exact names, and \"if\" takes a rule", event, name)
-		}
-	}
+	p.checkMatcher(event, matcher, t)
+	keys := handlerKeys
 	if group.Hooks == nil { // the handler was written in the group's place
-		group.Hooks = raw
+		group.Hooks, keys = raw, keys+" matcher"
+	} else {
+		p.checkKeys(event, raw, "matcher hooks")
 	}
 	for _, raw := range oneOrMany(group.Hooks) {
 		h := &Handler{Event: event, Matcher: matcher, Source: p.layer.Name}
 		if err := cmp.Or(codec.Explain(codec.Decode(raw, h)), p.complete(h, t)); err != nil {
 			p.lose(event, err)
 		} else {
+			p.checkKeys(event, raw, keys)
+			p.checkCondition(h)
+			p.checkOnFailure(h)
 			p.handlers = append(p.handlers, h)
 		}
 	}
