@@ -30,7 +30,7 @@ func TestStreamJSON(t *testing.T) {
 	equal(t, len(ids), len(m))
 	equal(t, m[1].Message.ID, m[3].Message.ID)
 	equal(t, []string{m[0].Model, m[0].KeySource}, []string{"claude-opus-5-6", "ANTHROPIC_API_KEY"})
-	equal(t, m[0].Tools, []string{"Bash", "Edit", "Glob", "Grep", "Read", "TaskStop", "Write", "ToolSearch"})
+	equal(t, m[0].Tools, []string{"Bash", "Edit", "Glob", "Grep", "Read", "TaskStop", "Write", "History", "Checklist", "TaskCreate", "TaskGet", "TaskUpdate", "TaskList", "TodoWrite", "ToolSearch"})
 	equal(t, m[4].Message.Content[0]["content"], any("hi"))
 	equal(t, string(m[4].ToolUseResult), `{"stdout":"hi","stderr":"","interrupted":false}`)
 	r := out.result()

@@ -218,7 +218,7 @@ func TestTheServedWindowIsLearnedAndOverflowIsNamed(t *testing.T) {
 			w := newWorld(t, always(done), mt.Window(8192), mt.Models("local"))
 			w.refusalsExpected = true
 			equal(t, w.work("--model", model, "--output-format", "json").result().ModelUsage[model]["contextWindow"], any(8192.0))
-			want(t, w.run("-p", strings.Repeat("word ", 9000), "--model", model).wantCode(1).stdout, "larger window")
+			want(t, w.run("-p", "go", "--system-prompt", strings.Repeat("word ", 9000), "--model", model).wantCode(1).stdout, "larger window")
 			equal(t, len(w.server.Refusals()), 1)
 		})
 	}
@@ -232,7 +232,7 @@ func TestOllamaGetsAWindowAndNeverACutPrompt(t *testing.T) {
 	want(t, string(w.lastRequest().Body), `"num_ctx":32768`, `"temperature":0.6`)
 	want(t, userText(w.lastRequest()), long)
 	w.env["OLLAMA_CONTEXT_LENGTH"] = "4096"
-	want(t, w.run("-p", long, "--model", "ollama/qwen").wantCode(1).stdout, "larger window")
+	want(t, w.run("-p", "go", "--system-prompt", long, "--model", "ollama/qwen").wantCode(1).stdout, "larger window")
 }
 
 func TestAPromptCutInSilenceIsNoticed(t *testing.T) {
@@ -243,7 +243,7 @@ func TestAPromptCutInSilenceIsNoticed(t *testing.T) {
 			reply.Usage = &mt.Usage{Input: counted, Output: 5}
 			w := replying(t, reply, done)
 			out := w.run("-p", source, "--model", "openai/unlisted", "--dangerously-skip-permissions")
-			equal(t, []bool{strings.Contains(out.stdout, "has cut the prompt"), w.exists("ran")}, []bool{noticed, !noticed})
+			equal(t, []bool{strings.Contains(out.stderr, "has cut the prompt"), w.exists("ran")}, []bool{noticed, !noticed})
 		})
 	}
 }

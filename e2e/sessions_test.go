@@ -105,7 +105,7 @@ func TestASessionInUseIsLockedAndCanBeForked(t *testing.T) {
 	w.serve(mt.Replies(calls(read(find(`output in (\S+)\]`, w.results()[0].Text))), done))
 	w.ok("-p", "third", "--resume", someID)
 	want(t, w.results()[2].Text, "1\t1") // the original's saved output is the fork's too
-	wantNot(t, w.read(original), "second", "third", "goppi stopped")
+	wantNot(t, w.read(original), `"text":"second"`, "third", "goppi stopped")
 	w.sh("kill -0 $(cat pid)") // and its commands are not
 	must(t, holder.Process.Signal(os.Interrupt))
 	holder.wait()

@@ -21,7 +21,7 @@ type Loop struct {
 	Shape func(context.Context) (model.Request, error)
 	// Mend changes the history after a failed request and returns nil, or
 	// returns the failure if it cannot.
-	Mend func(failure error) error
+	Mend func(ctx context.Context, failure error) error
 	// Answered and Finished record an answer and the outcome of each of its calls.
 	Answered func(retry.Answer) error
 	Finished func(tool.Outcome) error
@@ -56,7 +56,7 @@ func (l *Loop) step(ctx context.Context) (more bool, err error) {
 	}
 	answer, failure := l.Caller.Call(ctx, request, observer)
 	if failure != nil && ctx.Err() == nil {
-		return true, l.Mend(failure)
+		return true, l.Mend(ctx, failure)
 	}
 	if answer.Message == nil {
 		return false, failure

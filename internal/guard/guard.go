@@ -21,6 +21,7 @@ import (
 type Host struct {
 	// Readable are folders outside the project that hold the session's own output.
 	Readable []string
+	Memory   string // the folder of the model's notes, or ""
 	EnvFile  string
 	Cwd      func() string
 	// Facts returns what every hook is told of the session.
@@ -63,6 +64,7 @@ type state struct {
 func New(s *Setup, host Host) (*Guard, error) {
 	g := &Guard{host: host, watched: map[string]watchedFile{}}
 	s.grants.readable, s.Policy.Readable = host.Readable, host.Readable
+	s.grants.memory, s.Policy.Memory = host.Memory, host.Memory
 	g.adopt(s)
 	g.available = sync.OnceValue(func() error { return sandbox.Available(g.Env()) })
 	if _, required := s.WantsSandbox(); required && g.available() != nil {

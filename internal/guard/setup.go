@@ -43,6 +43,7 @@ type grants struct {
 	mode           permission.Mode
 	rules          []*permission.Rule
 	dirs, readable []string
+	memory         string
 }
 
 // Load reads the settings. It does not fail: see Err and Problems.
@@ -56,7 +57,7 @@ func build(o Options, loaded *settings.Loaded, g grants) *Setup {
 	s.chooseMode()
 	s.Policy = &permission.Policy{
 		Mode: s.grants.mode, Home: o.Settings.Folders.Home, Rules: append(s.rules(), g.rules...),
-		Dirs: append(s.dirs(), g.dirs...), Readable: g.readable, Protected: s.protected(),
+		Dirs: append(s.dirs(), g.dirs...), Readable: g.readable, Memory: g.memory, Protected: s.protected(),
 		BlockOutsideReads:  s.Any(func(l *settings.Layer) bool { return l.Permissions.BlockOutsideReads }),
 		BlockOutsideWrites: s.Any(func(l *settings.Layer) bool { return l.Permissions.BlockOutsideWrites }),
 		TrustSandbox:       !isFalse(s.Sandbox.AutoAllow),

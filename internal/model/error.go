@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -60,6 +62,17 @@ func FaultOf(err error) Fault {
 		return e.Fault
 	}
 	return ""
+}
+
+// ServedWindow returns the context window that an Overflow names, or 0.
+func ServedWindow(overflow error) int {
+	wordings := regexp.MustCompile(`(\d+) maximum|(?:context length is|context size \(|context length \(|context window of|tokens allowed \(|read only) ?(\d+)`)
+	found := wordings.FindStringSubmatch(overflow.Error())
+	if found == nil {
+		return 0
+	}
+	tokens, _ := strconv.Atoi(found[1] + found[2]) // one that is too large is none
+	return tokens
 }
 
 // Public returns the nearest of the few names that hooks and the SDKs know.

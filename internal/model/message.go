@@ -83,11 +83,21 @@ type Block struct {
 	Fault string `json:"fault,omitempty"`
 	// Spec is the definition of the tool that a tool reference loads.
 	Spec *ToolSpec `json:"spec,omitempty"`
-	// Alt stands in for an image or document where the model cannot take one.
+	// Alt stands in for an image or document where the model cannot take one,
+	// and for a text that is too long for its window.
 	Alt string `json:"alt,omitempty"`
 	// Pasted marks text that the person passed on and did not write.
 	Pasted bool `json:"pasted,omitzero"`
+	// Tag marks a note of goppi's, and says how long it lasts.
+	Tag string `json:"tag,omitempty"`
 }
+
+// The values of Block.Tag.
+const (
+	TagNote    = "note"    // goes when its step is folded
+	TagLasting = "lasting" // stays as long as the context
+	TagLists   = "lists"   // about the checklists; goes at a trim, when they are shown afresh
+)
 
 // A Source is the bytes of an image or a document.
 type Source struct {
@@ -106,8 +116,9 @@ func Thought(thinking, signature string) Block {
 
 // Note returns a block in which goppi itself tells the model something. Notes
 // travel in user turns: a second system message would cost the prompt cache.
-func Note(s string) Block {
-	return Text("<system-reminder>\n" + s + "\n</system-reminder>")
+func Note(tag, s string) Block {
+	s = strings.ReplaceAll(s, "</system-reminder", "&lt;/system-reminder") // what it quotes cannot end it
+	return Block{Type: TypeText, Text: "<system-reminder>\n" + s + "\n</system-reminder>", Tag: tag}
 }
 
 // IsThinking reports whether b is thinking, readable or not.
@@ -139,12 +150,17 @@ func (c Content) Text() string {
 	return strings.Join(parts, "\n\n")
 }
 
+// Typed joins the text blocks that the person wrote themselves.
+func (c Content) Typed() string {
+	return slices.DeleteFunc(slices.Clone(c), func(b Block) bool { return b.Pasted }).Text()
+}
+
 // Plain returns a copy without goppi's own fields, as Anthropic's API has it.
 func (c Content) Plain() Content {
 	plain := slices.Clone(c)
 	for i := range plain {
 		b := &plain[i]
-		b.Native, b.Fault, b.Spec, b.Alt, b.Pasted, b.Content = nil, "", nil, "", false, b.Content.Plain()
+		b.Native, b.Fault, b.Spec, b.Alt, b.Pasted, b.Tag, b.Content = nil, "", nil, "", false, "", b.Content.Plain()
 	}
 	return plain
 }

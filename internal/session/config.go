@@ -38,6 +38,10 @@ type Config struct {
 	OutputLimit               int       // bytes of a result that the model is sent whole
 	OutputSchema              codec.Raw // asks for structured output
 
+	Room Room
+	// MustBeThePerson fails if goppi was started by an agent, which may not use command.
+	MustBeThePerson func(command string) error
+
 	SetupTrigger string // fires the Setup hooks: "init" or "maintenance"
 	MaxTurns     int
 	MaxBudget    float64 // US dollars

@@ -13,7 +13,10 @@ import (
 // maxCutOffs in a row show that the model will not fit its calls in the limit.
 const maxCutOffs = 3
 
-const emptyReminder = "Your answer was empty. Go on with the work or, if it is done, say so."
+const (
+	emptyReminder   = "Your answer was empty. Go on with the work or, if it is done, say so."
+	crampedReminder = "Your answer was cut off because the context window was full. Give it again."
+)
 
 // A stop ends a turn for a reason of goppi's own.
 type stop struct {
@@ -44,6 +47,8 @@ func (t *turn) goOn(ctx context.Context, answer *model.Message) (bool, error) {
 	t.wasEmpty = empty
 	reminder := ""
 	switch {
+	case t.cramped:
+		reminder = crampedReminder
 	case t.result.Output != nil || !called && !wantsOutput && !empty:
 		if more, err := t.mustGoOn(ctx); !more || err != nil {
 			return false, err
@@ -77,10 +82,13 @@ func (t *turn) checkWhole(answer *model.Message, called bool) error {
 	switch answer.StopReason {
 	case model.StopRefusal:
 		return stopf(APIError, "the model declined to answer")
-	case model.StopWindow:
-		return stopf(APIError, "the answer was cut off because the context window is full")
-	case model.StopMaxTokens:
-		if t.cutOffs++; !called || t.cutOffs >= maxCutOffs {
+	case model.StopWindow, model.StopMaxTokens:
+		// Most servers give the same reason for both limits.
+		t.cramped = answer.StopReason == model.StopWindow || answer.Usage.Prompt()+answer.Usage.Output >= t.room()*98/100
+		switch t.cutOffs++; {
+		case t.cramped && t.cutOffs >= maxCutOffs:
+			return stopf(APIError, "the answer was cut off because the context window is full")
+		case !t.cramped && (!called || t.cutOffs >= maxCutOffs):
 			return stopf(APIError, "the answer was cut off by the output limit (CLAUDE_CODE_MAX_OUTPUT_TOKENS, or the server's own)")
 		}
 	default:
@@ -138,7 +146,7 @@ func (t *turn) advice(failure *model.Error) string {
 	case failure.Fault == model.NotFound:
 		return fmt.Sprintf(" (asked %s for the model %s)", target.Address(), target.ID)
 	case failure.Fault == model.Overflow:
-		return " (the session is saved; resume it with a model or server that has a larger window)"
+		return " (the session is saved; /context shows what fills the window, and /reset or a model with a larger window lets it go on)"
 	}
 	return ""
 }

@@ -53,9 +53,9 @@ func (t *turn) greet(ctx context.Context) error {
 	source, earlierModel := "startup", ""
 	_ = t.do(func() error {
 		greeted, t.greeted, earlierModel = t.greeted, true, t.log.model
-		if t.config.Fork && !t.log.window.Empty() {
+		if t.config.Fork && t.log.begun {
 			source = "fork"
-		} else if !t.log.window.Empty() {
+		} else if t.log.begun {
 			source = "resume"
 		}
 		return nil
@@ -68,7 +68,7 @@ func (t *turn) greet(ctx context.Context) error {
 	}
 	o := t.fire(ctx, hook.SessionStart, "source", source)
 	if t.retitle(o); o.Prompt != "" {
-		t.prompt = slices.Insert(slices.Clone(t.prompt), 0, model.Text(o.Prompt))
+		t.prompt = slices.Insert(slices.Clone(t.prompt), 0, model.Block{Type: model.TypeText, Text: o.Prompt, Pasted: true}) // a hook does not speak for the person
 	}
 	if now := t.targets[0].Name; earlierModel != "" && earlierModel != now {
 		change := []any{"to_model", now, "from_model", earlierModel, "requested_model", t.config.Model, "source", "resume"}
@@ -137,7 +137,9 @@ func (t *turn) afterCalls(ctx context.Context) error {
 			batch = append(batch, map[string]any{"tool_name": o.Call.Name, "tool_input": o.Call.Input, "tool_use_id": o.Call.ID, "tool_response": o.Content.Text()})
 		}
 	}
-	t.nested = t.instruct(ctx, t.touched(outcomes))
+	nested := t.touched(outcomes)
+	t.announce(ctx, nested, false)
+	t.nested = instruct(nested)
 	if cwd := t.log.workspace.Cwd(); cwd != t.cwd {
 		t.fire(ctx, hook.CwdChanged, "old_cwd", t.cwd, "new_cwd", cwd)
 		t.cwd = cwd

@@ -30,6 +30,7 @@ const (
 	TextDelta     Kind = "text_delta"     // Text
 	ThinkingDelta Kind = "thinking_delta" // Text
 	Stored        Kind = "stored"         // Entry, a message that is in the journal
+	Shaped        Kind = "shaped"         // Entry, with a Compaction or a Cut that has a Trim
 	CallStarted   Kind = "call_started"   // Call
 	CallDenied    Kind = "call_denied"    // Call, and Text for the reason
 	Retrying      Kind = "retrying"       // Retry
@@ -56,7 +57,7 @@ type Event struct {
 type Start struct {
 	Cwd, Model, Mode string
 	KeySource        string
-	Tools            []string
+	Tools, Commands  []string
 }
 
 // An Ending is why a turn ended.

@@ -20,6 +20,7 @@ type recorder struct {
 	journal *journal.Journal // nil until there is something to save
 	repo    *git.Repo
 	feed    *feed
+	unsaved []*journal.Entry // all entries, if there is no journal to read them from
 }
 
 // record stores entries, all or none.
@@ -50,10 +51,34 @@ func (r *recorder) record(entries ...*journal.Entry) (err error) {
 		}
 	}
 	for _, e := range entries {
-		r.apply(e)
+		r.take(e)
 		if e.Transcript != nil {
 			r.feed.publish(Event{Kind: Stored, Entry: e})
+		} else if e.Compaction != nil || e.Cut != nil && e.Cut.Trim != nil {
+			r.feed.publish(Event{Kind: Shaped, Entry: e})
 		}
+	}
+	return nil
+}
+
+func (r *recorder) take(e *journal.Entry) {
+	if r.apply(e); r.path == "" {
+		r.unsaved = append(r.unsaved, e)
+	}
+}
+
+// replay is how History reads the session.
+func (s *Session) replay(visit func(*journal.Entry)) (err error) {
+	if s.transcript != "" {
+		_, err = journal.Read(s.transcript, visit)
+		return err
+	}
+	found := make(chan []*journal.Entry, 1)
+	if err := s.do(func() error { found <- s.log.unsaved; return nil }); err != nil {
+		return err
+	}
+	for _, e := range <-found {
+		visit(e)
 	}
 	return nil
 }
@@ -72,15 +97,20 @@ func userEntry(content model.Content) *journal.Entry {
 }
 
 // noteEntry is goppi's own word to the model.
-func noteEntry(text string) *journal.Entry {
-	e := userEntry(model.Content{model.Note(text)})
+func noteEntry(text string) *journal.Entry { return taggedEntry(model.TagNote, text) }
+
+// lastingEntry is a note that no shaper removes.
+func lastingEntry(text string) *journal.Entry { return taggedEntry(model.TagLasting, text) }
+
+func taggedEntry(tag, text string) *journal.Entry {
+	e := userEntry(model.Content{model.Note(tag, text)})
 	e.IsMeta = true
 	return e
 }
 
 func (r *recorder) resultEntry(o tool.Outcome) *journal.Entry {
 	e := userEntry(model.Content{o.Block()})
-	e.SourceUUID = r.lastAnswer
+	e.SourceUUID, e.ExitCode = r.lastAnswer, o.ExitCode
 	if o.IsError {
 		e.ToolUseResult = codec.Encode("Error: " + o.Content.Text())
 	} else if o.Data != nil {

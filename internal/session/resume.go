@@ -36,7 +36,7 @@ func (s *Session) reopen(source *journal.Summary) (err error) {
 	var damaged []int
 	switch {
 	case s.config.Unsaved:
-		damaged, err = journal.Read(source.Path, s.log.apply)
+		damaged, err = journal.Read(source.Path, s.log.take)
 		clear(s.log.processes) // the original may be running them
 	case s.config.Fork:
 		if damaged, err = journal.Fork(source.Path, s.log.path, s.config.root()); err == nil {
@@ -45,6 +45,9 @@ func (s *Session) reopen(source *journal.Summary) (err error) {
 	default:
 		s.log.id, s.log.path = source.ID, source.Path
 		s.log.journal, damaged, err = journal.Open(source.Path, s.log.apply)
+	}
+	if err == nil && source.ID != s.log.id { // a copy has the person's latest edits too
+		err = s.takeLetters(inboxOf(s.config.folders().Data, source.ID), func(string) error { return nil })
 	}
 	if len(damaged) > 0 {
 		numbers := strings.Trim(fmt.Sprint(damaged[:min(len(damaged), 10)]), "[]")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"os"
+	"sync/atomic"
 
 	"goppi/internal/config/instructions"
 	"goppi/internal/guard"
@@ -23,17 +24,20 @@ var (
 
 // A Session is an open conversation. Its methods are safe for concurrent use.
 type Session struct {
-	config       Config
-	caller       *retry.Caller        // used by one turn at a time
-	targets      []model.Target       // the caller's, as they were at the start
-	small        func() *model.Target // nil if there is none
-	transcript   string
-	guard        *guard.Guard
-	instructions func() *instructions.Set
-	pipeline     *tool.Pipeline
-	shell        *shell.Shell
-	leftOut      []string // the tools that the user did without
-	feed         feed
+	config     Config
+	caller     *retry.Caller        // used by one turn at a time
+	targets    []model.Target       // the caller's, as they were at the start
+	small      func() *model.Target // nil if there is none
+	transcript string
+	guard      *guard.Guard
+	loaded     atomic.Pointer[func() *instructions.Set]
+	memory     instructions.Memory
+	listTools  []*tool.Tool
+	served     map[string]int // the windows that servers' refusals have shown, by model; used by one turn at a time
+	pipeline   *tool.Pipeline
+	shell      *shell.Shell
+	leftOut    []string // the tools that the user did without
+	feed       feed
 
 	// inbox is how every other goroutine reaches the owner. It is buffered so
 	// that a fast stream need not wait for each delta to be published.
@@ -179,7 +183,7 @@ func (s *Session) Close(ctx context.Context) error {
 	defer close(s.closed)
 	return s.do(func() error {
 		defer s.feed.close()
-		if s.log.window.Empty() || s.log.deferred != "" { // there is no place for it
+		if !s.log.begun || s.log.deferred != "" { // there is no place for it
 			s.news = nil
 		}
 		err := errors.Join(s.log.record(s.takeNews()...), s.log.close())

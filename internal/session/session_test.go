@@ -16,6 +16,56 @@ import (
 	"goppi/internal/model/provider"
 )
 
+func openAt(t *testing.T, server *mt.Server) *Session {
+	t.Helper()
+	dir := t.TempDir()
+	vars := env.Vars{"ANTHROPIC_BASE_URL": server.URL, "PATH": "/usr/bin:/bin"}
+	s, err := Open(t.Context(), Config{
+		Setup: guard.Load(guard.Options{Env: vars, Mode: permission.Bypass, Settings: settings.Options{
+			Root: dir, Folders: settings.Folders{Home: dir, Claude: dir, Config: dir, Data: dir, Managed: dir},
+		}}),
+		Resolver: provider.NewResolver(vars, provider.Catalogue{}, "test"),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func TestCommandsInMidTurn(t *testing.T) {
+	var s *Session
+	say := func(text string) { s.Send(Command{Prompt: model.Content{model.Text(text)}}) }
+	server := mt.Start(func(r *mt.Request) mt.Reply {
+		if r.Step() > 0 || strings.Contains(r.Last().Text, "was reset") {
+			return mt.Reply{Text: "done"}
+		}
+		for _, command := range []string{"/reset at 50", "/reset", "/clear"} {
+			say(command)
+		}
+		return mt.Reply{Calls: []mt.Call{{Name: "Bash", Input: `{"command":"true"}`}}}
+	})
+	defer server.Close()
+	s = openAt(t, server)
+	events := s.Follow(0)
+	say("first")
+	var story []string
+	for e := range events {
+		switch e.Kind {
+		case Notice:
+			story = append(story, e.Text[:16])
+		case Shaped:
+			story = append(story, e.Entry.Compaction.Kind)
+		case TurnEnded:
+			if story = append(story, e.Result.Text); e.Result.Turns == 0 && s.Close(t.Context()) != nil {
+				t.Error("closing failed")
+			}
+		}
+	}
+	if want := []string{"Automatic reset:", "reset", "The context went", "done", "clear", "The context is cleared. The checklists are kept."}; !slices.Equal(story, want) {
+		t.Errorf("got %q, want %q", story, want)
+	}
+}
+
 func TestTurnsSteeringAndCloseLeaveNothingBehind(t *testing.T) {
 	defer goleak.VerifyNone(t)
 	var s *Session
@@ -28,17 +78,7 @@ func TestTurnsSteeringAndCloseLeaveNothingBehind(t *testing.T) {
 		return mt.Reply{Calls: []mt.Call{{Name: "Bash", Input: `{"command":"sleep 300 & sleep 300","run_in_background":true}`}}}
 	})
 	defer server.Close()
-	dir := t.TempDir()
-	vars := env.Vars{"ANTHROPIC_BASE_URL": server.URL, "PATH": "/usr/bin:/bin"}
-	s, err := Open(t.Context(), Config{
-		Setup: guard.Load(guard.Options{Env: vars, Mode: permission.Bypass, Settings: settings.Options{
-			Root: dir, Folders: settings.Folders{Home: dir, Claude: dir, Config: dir, Data: dir, Managed: dir},
-		}}),
-		Resolver: provider.NewResolver(vars, provider.Catalogue{}, "test"),
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	s = openAt(t, server)
 	events := s.Follow(0)
 	say("first")
 	var answers []string

@@ -33,7 +33,7 @@ func (s *Session) sideCall(ctx context.Context, name string, req model.Request) 
 	bill := func(answer retry.Answer) error {
 		info := caller.Target().Info
 		return s.do(func() error {
-			if s.spent.add(info, answer); s.log.window.Empty() {
+			if s.spent.add(info, answer); !s.log.begun {
 				return nil // a journal starts with its header
 			}
 			return s.log.record(&journal.Entry{Type: journal.TypeSideCall, Model: answer.Model, Usage: answer.Usage, CostUSD: answer.Cost})

@@ -1,12 +1,14 @@
 package session
 
 import (
-	"slices"
 	"time"
 
 	"goppi/internal/agent/window"
 	"goppi/internal/guard/classifier"
 	"goppi/internal/model"
+	"goppi/internal/session/ledger"
+	"goppi/internal/session/recall"
+	"goppi/internal/store/checklist"
 	"goppi/internal/store/journal"
 	"goppi/internal/tool"
 )
@@ -16,6 +18,18 @@ import (
 type state struct {
 	window    window.Window
 	workspace *tool.Workspace
+	facts     recall.Facts
+	ledger    ledger.Ledger
+	board     checklist.Board
+	unheard   []checklist.Edit // that the model has not been told of
+	letters   map[string]bool  // taken in from the inbox
+
+	begun       bool                // there is a journal
+	oriented    bool                // this context says where the session works
+	resumeDue   *journal.Compaction // until the fresh context has its resume note
+	answers     int                 // in this context, asides apart
+	startTokens int                 // of this context, before its first answer
+	resetRule   *journal.ResetRule
 
 	header      *journal.Header
 	model, name string
@@ -31,12 +45,31 @@ type state struct {
 }
 
 func newState(workspace *tool.Workspace) *state {
-	return &state{workspace: workspace, started: map[string]*journal.Entry{}, instructed: map[string]bool{}, processes: map[int]*journal.Process{}}
+	return &state{workspace: workspace, started: map[string]*journal.Entry{}, instructed: map[string]bool{}, processes: map[int]*journal.Process{}, letters: map[string]bool{}}
 }
 
 func (st *state) apply(e *journal.Entry) {
+	if e.Type == journal.TypeAssistant && !e.IsAside {
+		if st.answers++; st.answers == 1 {
+			st.startTokens = st.window.Tokens()
+		}
+	}
+	st.begun = true
 	st.window.Apply(e)
+	st.facts.Apply(e, st.window.Step())
+	st.ledger.Apply(e, st.window.Step())
 	switch e.Type {
+	case journal.TypeSystem:
+		st.endContext(e.Compaction)
+	case journal.TypeResetRule:
+		st.resetRule = e.ResetRule
+	case journal.TypeChecklist:
+		st.letters[e.Letter] = true
+		for _, edit := range e.Edits {
+			if st.board.Apply(edit); edit.Author != checklist.Model {
+				st.unheard = append(st.unheard, edit)
+			}
+		}
 	case journal.TypeHeader:
 		st.header, st.name = e.Header, e.Header.Name
 	case journal.TypeTitle:
@@ -61,8 +94,16 @@ func (st *state) apply(e *journal.Entry) {
 	case journal.TypeUser:
 		st.lastMessage, st.lastSpoken, st.cwd = new(e.UUID), e.Timestamp, e.Cwd
 		st.deferred = ""
-		if typed := slices.DeleteFunc(slices.Clone(e.Message.Content), func(b model.Block) bool { return b.Pasted }).Text(); typed != "" && !e.IsMeta {
+		if typed := e.Message.Content.Typed(); typed != "" && !e.IsMeta {
 			st.deeds = append(st.deeds, classifier.Deed{Said: typed})
+		}
+		for _, b := range e.Message.Content {
+			if st.oriented = st.oriented || b.Tag == model.TagLasting; b.Tag == model.TagLists {
+				st.unheard = nil
+			}
+		}
+		if e.IsResume {
+			st.resumeDue = nil
 		}
 		for _, path := range e.Instructions {
 			st.instructed[path] = true
@@ -70,5 +111,17 @@ func (st *state) apply(e *journal.Entry) {
 		for _, stamp := range e.Saw {
 			st.workspace.Remember(tool.Stamp(stamp))
 		}
+	}
+}
+
+func (st *state) endContext(c *journal.Compaction) {
+	if c == nil {
+		return
+	}
+	st.workspace.Forget()
+	clear(st.instructed)
+	st.oriented, st.resumeDue, st.answers, st.startTokens = false, c, 0, 0
+	if c.Kind == journal.ByClear {
+		st.facts, st.deeds, st.resumeDue = recall.Facts{}, nil, nil
 	}
 }

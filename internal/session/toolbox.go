@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"goppi/internal/base/codec"
+	"goppi/internal/agent/window"
 	"goppi/internal/base/env"
 	"goppi/internal/base/proc"
 	"goppi/internal/base/text"
@@ -23,6 +23,8 @@ import (
 	"goppi/internal/store/journal"
 	"goppi/internal/tool"
 	"goppi/internal/tool/file"
+	"goppi/internal/tool/history"
+	"goppi/internal/tool/lists"
 	"goppi/internal/tool/search"
 	"goppi/internal/tool/shell"
 )
@@ -36,8 +38,12 @@ func (s *Session) equip() (err error) {
 	}
 	outputs := &tool.Outputs{Dir: c.outputsDir(s.log.id), Limit: outputLimit}
 	envFile := filepath.Join(outputs.Dir, "env-"+strconv.Itoa(os.Getpid())+".sh")
+	if s.memory, err = s.findMemory(); err != nil {
+		return err
+	}
+	readable := slices.DeleteFunc(append(s.outputDirs(), s.memory.Dir, s.memory.Claude), text.Blank)
 	s.guard, err = guard.New(c.Setup, guard.Host{
-		Readable: s.outputDirs(), EnvFile: envFile, Cwd: workspace.Cwd, Facts: s.hookFacts, Scrub: s.childEnv,
+		Readable: readable, Memory: s.memory.Dir, EnvFile: envFile, Cwd: workspace.Cwd, Facts: s.hookFacts, Scrub: s.childEnv,
 		Ask: s.sideCall, Deeds: s.deeds, Instructions: func() string { return instructions.Render(s.instructions().Files()) },
 		Notify: func(text string) { s.emit(Event{Kind: Notice, Text: text}) }, Tell: s.tell,
 	})
@@ -52,10 +58,11 @@ func (s *Session) equip() (err error) {
 	if err != nil {
 		return err
 	}
-	tools := s.choose([]*tool.Tool{
+	s.listTools = lists.Tools(s.listAccess())
+	tools := s.choose(append([]*tool.Tool{
 		s.shell.Bash(), file.Edit(workspace), search.Glob(workspace, s.guard.Conceals), search.Grep(workspace, s.guard.Conceals),
-		file.Read(workspace, readLimit), s.shell.TaskStop(), file.Write(workspace),
-	})
+		file.Read(workspace, readLimit), s.shell.TaskStop(), file.Write(workspace), history.Tool(s.replay, outputLimit/2),
+	}, s.listTools...))
 	if c.OutputSchema != nil {
 		output, err := outputTool(c.OutputSchema)
 		if err != nil {
@@ -164,11 +171,5 @@ func (s *Session) taskChanged(task shell.Task) {
 
 // Describe returns a call as one short line that is safe to print.
 func Describe(call model.Block) string {
-	var input struct {
-		Command string `json:"command"`
-		Pattern string `json:"pattern"`
-		Path    string `json:"file_path"`
-	}
-	_ = codec.Decode(call.Input, &input) // any other input is shown whole
-	return call.Name + "(" + text.Line(cmp.Or(input.Command, input.Pattern, input.Path, string(call.Input)), 120) + ")"
+	return call.Name + "(" + text.Line(window.Subject(call), 120) + ")"
 }

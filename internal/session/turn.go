@@ -34,6 +34,13 @@ type turn struct {
 	cwd        string           // as the hooks know it
 	stopBlocks int              // times in a row that a Stop hook has sent the model back
 	sentBack   bool             // one has, in this turn
+
+	arrived   int    // tokens of the last answer's results
+	cramped   bool   // the last answer ran into the end of the window
+	overflows int    // remedies tried since the last answer
+	futile    int    // resets in a row with hardly any work between them
+	aside     bool   // the model is answering goppi, not the person
+	resumed   string // the last resume message
 }
 
 func (t *turn) run(ctx context.Context) *Result {
@@ -41,15 +48,11 @@ func (t *turn) run(ctx context.Context) *Result {
 	t.caller.Reset()
 	target := t.caller.Target()
 	t.emit(Event{Kind: TurnStarted, Start: &Start{
-		Cwd: t.config.root(), Model: target.Name, Mode: string(t.guard.Setup().Policy.Mode), KeySource: target.KeySource, Tools: tool.Names(t.pipeline.Tools),
+		Cwd: t.config.root(), Model: target.Name, Mode: string(t.guard.Setup().Policy.Mode), KeySource: target.KeySource,
+		Tools: tool.Names(t.pipeline.Tools), Commands: commandNames(),
 	}})
 	t.result.Turns = 1
-	loop := agent.Loop{
-		Caller:   t.caller,
-		Observer: retry.Observer{Begin: t.begin, Discard: t.discard, Notify: t.notify},
-		Tools:    t.pipeline,
-		Shape:    t.shape, Mend: t.mend, Answered: t.answered, Finished: t.finished, GoOn: t.goOn,
-	}
+	loop := t.loop()
 	t.cwd = t.log.workspace.Cwd()
 	t.guard.BeginTurn()
 	ready, err := t.prepare(ctx)
@@ -57,7 +60,7 @@ func (t *turn) run(ctx context.Context) *Result {
 		err = loop.Run(ctx)
 	}
 	_ = t.do(func() error {
-		if errors.Is(err, errInterrupted) && !t.log.window.Empty() { // an interrupt is an interrupt even if this cannot be saved
+		if errors.Is(err, errInterrupted) && t.log.begun { // an interrupt is an interrupt even if this cannot be saved
 			_ = t.log.record(noteEntry("The user interrupted."))
 		}
 		t.result.Spent = maps.Clone(t.spent)
@@ -71,7 +74,13 @@ func (t *turn) run(ctx context.Context) *Result {
 
 // prepare does all that comes before the first request, and reports whether there is to be one.
 func (t *turn) prepare(ctx context.Context) (ready bool, err error) {
+	_, command := commandIn(t.prompt)
 	if err := t.greet(ctx); err != nil {
+		return false, err
+	}
+	if command != nil {
+		t.result.Turns = 0
+		t.result.Text, err = command(t, ctx)
 		return false, err
 	}
 	resumed, err := t.runDeferred(ctx)
@@ -83,25 +92,63 @@ func (t *turn) prepare(ctx context.Context) (ready bool, err error) {
 			return false, err
 		}
 	}
-	return true, t.open(ctx)
+	return true, t.open(ctx, t.prompt)
 }
 
-func (t *turn) shape(ctx context.Context) (request model.Request, err error) {
+func (t *turn) loop() agent.Loop {
+	return agent.Loop{
+		Caller: t.caller, Observer: retry.Observer{Begin: t.begin, Discard: t.discard, Notify: t.notify}, Tools: t.pipeline,
+		Shape: t.shape, Mend: t.mend, Answered: t.answered, Finished: t.finished, GoOn: t.goOn,
+	}
+}
+
+func (t *turn) shape(ctx context.Context) (model.Request, error) {
 	t.guard.Refresh(ctx)
+	if err := t.catchUp(ctx); err != nil {
+		return model.Request{}, err
+	}
+	if err := t.makeRoom(ctx); err != nil {
+		return model.Request{}, err
+	}
+	return t.request(ctx)
+}
+
+// catchUp takes in what has happened since the last request.
+func (t *turn) catchUp(ctx context.Context) error {
 	var waiting []model.Content
-	_ = t.do(func() error {
-		waiting, t.prompts = t.prompts, nil
-		return nil
+	err := t.do(func() error {
+		// A /clear waits for the turn to end, and so does all that follows it.
+		later := slices.IndexFunc(append(t.prompts, nil), func(p model.Content) bool {
+			name, _ := commandIn(p)
+			return p == nil || name == "clear"
+		})
+		waiting, t.prompts = t.prompts[:later], t.prompts[later:]
+		return t.log.record(slices.Concat(t.dateNews(), t.nested)...)
 	})
-	var steering []*journal.Entry
+	t.nested = nil
 	for _, prompt := range waiting {
-		if t.submit(ctx, prompt) == nil {
-			steering = append(steering, userEntry(prompt))
+		if err != nil {
+			break
+		}
+		if _, command := commandIn(prompt); command != nil {
+			report, failure := command(t, ctx)
+			if failure != nil {
+				report = failure.Error()
+			}
+			t.emit(Event{Kind: Notice, Text: report})
+		} else if t.submit(ctx, prompt) == nil {
+			err = t.do(func() error { return t.log.record(append(t.takeNews(), t.promptEntry(prompt))...) })
 		}
 	}
+	return err
+}
+
+func (t *turn) request(context.Context) (request model.Request, err error) {
 	err = t.do(func() error {
-		err := t.log.record(slices.Concat(t.dateNews(), t.takeNews(), t.nested, steering)...)
-		t.nested = nil
+		if err := t.readInbox(); err != nil {
+			return err
+		}
+		err := t.log.record(append(t.takeNews(), t.listNews()...)...)
 		request = t.log.window.Request()
 		return err
 	})
@@ -123,8 +170,10 @@ func (t *turn) begin() model.Listener {
 func (t *turn) notify(n retry.Notice) { t.emit(Event{Kind: Retrying, Retry: &n}) }
 
 // mend tries a cut when the server has refused something in the history.
-func (t *turn) mend(failure error) error {
-	t.result.APITime += time.Since(t.asked)
+func (t *turn) mend(ctx context.Context, failure error) error {
+	if t.result.APITime += time.Since(t.asked); model.FaultOf(failure) == model.Overflow {
+		return t.recoverRoom(ctx, failure)
+	}
 	return t.do(func() error {
 		cut := t.log.window.Remedy(model.FaultOf(failure))
 		if cut == nil {
@@ -155,7 +204,8 @@ func (t *turn) discard(answer retry.Answer) error {
 func (t *turn) answered(answer retry.Answer) error {
 	t.result.APITime += time.Since(t.asked)
 	t.result.Text, t.result.StopReason = answer.Content.Text(), answer.StopReason
-	return t.bill(answer, &journal.Entry{Type: journal.TypeAssistant, Transcript: &journal.Transcript{Message: answer.Message}})
+	t.arrived, t.overflows = 0, 0
+	return t.bill(answer, &journal.Entry{Type: journal.TypeAssistant, Transcript: &journal.Transcript{Message: answer.Message, IsAside: t.aside}})
 }
 
 func (t *turn) finished(o tool.Outcome) error {
@@ -168,8 +218,10 @@ func (t *turn) finished(o tool.Outcome) error {
 	}
 	t.noteOutput(o)
 	target := t.caller.Target()
+	o, withheld := t.budget(o)
 	return t.do(func() error {
 		entries := []*journal.Entry{t.log.resultEntry(o)}
+		entries[0].Withheld = withheld
 		// Without deferral a loaded tool changes the list that thinking is signed with.
 		if o.Content[0].Spec != nil && target.Provider.Protocol == model.Messages && !target.Info.ToolSearch {
 			entries = append(entries, cutEntry(&journal.Cut{Reason: "a tool was loaded"}))

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"goppi/internal/base/text"
 )
@@ -16,6 +17,8 @@ const DefaultOutputLimit = 30000
 type Outputs struct {
 	Dir   string
 	Limit int
+	// Withheld counts the bytes that were left out of what the model is sent.
+	Withheld atomic.Int64
 }
 
 // Shorten saves s to a file and returns its ends and the file's path.
@@ -128,9 +131,11 @@ func (s *Spool) String() string {
 	if i := strings.IndexByte(tail, '\n'); i < len(tail)/2 {
 		tail = tail[i+1:]
 	}
+	leftOut := s.size - int64(len(head)+len(tail))
+	s.outputs.Withheld.Add(leftOut)
 	rest := fmt.Sprintf("It could not be saved: %v", s.err)
 	if s.err == nil {
 		rest = "Read or Grep the whole output in " + s.file.Name()
 	}
-	return fmt.Sprintf("%s\n\n[%d of %d bytes left out. %s]\n\n%s", head, s.size-int64(len(head)+len(tail)), s.size, rest, tail)
+	return fmt.Sprintf("%s\n\n[%d of %d bytes left out. %s]\n\n%s", head, leftOut, s.size, rest, tail)
 }

@@ -49,9 +49,10 @@ type Action struct {
 
 // A Result is what came of a call.
 type Result struct {
-	Content model.Content // for the model
-	Data    any           // for screens, hooks and programs, in Claude Code's shape
-	IsError bool
+	Content  model.Content // for the model
+	Data     any           // for screens, hooks and programs, in Claude Code's shape
+	IsError  bool
+	ExitCode *int // of a command that ran to its end
 	// Unfinished stops a chain, as an error does, although nothing went wrong.
 	Unfinished bool
 	// Saw lists the files whose content the model now knows. It takes effect

@@ -76,3 +76,10 @@ func (w *Workspace) Seen(realPath string) (Stamp, bool) {
 	s, ok := w.seen[realPath]
 	return s, ok
 }
+
+// Forget is for a model that has lost all that it read.
+func (w *Workspace) Forget() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	clear(w.seen)
+}

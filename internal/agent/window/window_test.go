@@ -3,6 +3,7 @@ package window
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -47,13 +48,49 @@ func TestAnyJournalGivesAValidHistoryThatOnlyGrows(t *testing.T) {
 				t.Fatal("an earlier request was changed")
 			}
 			for i, m := range before.Messages {
-				if diff := cmp.Diff(m.Content, w.messages[i].Content[:len(m.Content)]); diff != "" {
+				if diff := cmp.Diff(m.Content, w.turns[i].Content[:len(m.Content)]); diff != "" {
 					t.Fatalf("message %d changed: %s", i, diff)
 				}
 			}
 		}
 		w.Apply(entry(model.User, model.Text("go on")))
 		checkValid(t, w.Request().Messages)
+	})
+}
+
+func TestSqueezingKeepsAValidHistoryAndThePersonsWords(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		w, calls := Window{Context: &journal.Context{}}, 0
+		var said []string
+		for i := range rapid.IntRange(1, 60).Draw(t, "entries") {
+			e := anyEntry(t, &calls)
+			if b := &e.Message.Content[0]; b.Type == model.TypeToolResult {
+				b.Content = model.Content{model.Text(strings.Repeat("output\n", 200))}
+			}
+			if w.Apply(e); rapid.IntRange(0, 5).Draw(t, "speaks") > 0 {
+				continue
+			}
+			said = append(said, fmt.Sprint("said ", i))
+			w.Apply(entry(model.User, model.Text(said[len(said)-1])))
+			before := w.Tokens()
+			if cut, after := w.Squeeze(rapid.IntRange(500, 8000).Draw(t, "room")); cut != nil {
+				if w.Apply(&journal.Entry{Type: journal.TypeCut, Cut: cut}); w.Tokens() >= before || w.Tokens() > after+1 {
+					t.Fatalf("%d tokens became %d; %d were promised", before, w.Tokens(), after)
+				}
+			}
+			checkValid(t, w.Request().Messages)
+		}
+		var kept []string
+		for _, m := range w.Request().Messages {
+			for _, b := range m.Content {
+				if strings.HasPrefix(b.Text, "said ") {
+					kept = append(kept, b.Text)
+				}
+			}
+		}
+		if !slices.Equal(kept, said) {
+			t.Fatalf("the person said %q, and %q is left", said, kept)
+		}
 	})
 }
 

@@ -27,6 +27,7 @@ func (l *Loaded) restrict(layer *Layer, weaker object) {
 	}
 	const never = "a project cannot set it"
 	l.withhold(layer, "autoMode", never)
+	l.withhold(layer, "autoMemoryDirectory", never)
 	if layer.Scope == Project {
 		l.withhold(layer, "useAutoModeDuringPlan", never)
 	}

@@ -40,6 +40,11 @@ type Settings struct {
 	ManagedInstructions string   `json:"claudeMd"`
 	InstructionExcludes []string `json:"claudeMdExcludes"`
 
+	AutoMemory        *bool  `json:"autoMemoryEnabled"`
+	AutoMemoryDir     string `json:"autoMemoryDirectory"`
+	AutoCompact       *bool  `json:"autoCompactEnabled"`
+	AutoCompactWindow int    `json:"autoCompactWindow"`
+
 	Goppi Goppi `json:"goppi"`
 }
 
@@ -102,7 +107,9 @@ type Secret struct {
 type Goppi struct {
 	provider.Catalogue `json:",embed"`
 	// Model outranks the shared key, which Claude Code must understand too.
-	Model string `json:"model"`
+	Model      string `json:"model"`
+	ResetAt    int    `json:"resetAt"` // percent of the window
+	LastResort string `json:"lastResort"`
 }
 
 // A List is a list of names, which may also be written as one string with commas.

@@ -60,7 +60,7 @@ func Main(p Process) int {
 	f.declare(root.Flags())
 	// With -p, a word such as "sessions" is a prompt.
 	if !slices.Contains(p.Args, "-p") && !slices.Contains(p.Args, "--print") {
-		root.AddCommand(sessionsCommand(p), doctorCommand(p), trustCommand(p), permissionsCommand(p))
+		root.AddCommand(sessionsCommand(p), checklistCommand(p), doctorCommand(p), trustCommand(p), permissionsCommand(p))
 	} else {
 		root.CompletionOptions.DisableDefaultCmd = true
 	}

@@ -46,6 +46,7 @@ func configure(ctx context.Context, p Process, f *flags) (c session.Config, o pr
 		Setup: s, Continue: f.continueLatest, Resume: f.resume, Fork: f.fork, ID: f.sessionID, Name: strings.TrimSpace(f.name),
 		Unsaved:  f.unsaved || s.Vars.On("CLAUDE_CODE_SKIP_PROMPT_HISTORY"),
 		MaxTurns: f.maxTurns, MaxBudget: f.maxBudget,
+		MustBeThePerson: func(command string) error { return mustBeThePerson(p, command) },
 	}
 	if f.init || f.initOnly {
 		c.SetupTrigger = "init"
@@ -65,7 +66,7 @@ func configure(ctx context.Context, p Process, f *flags) (c session.Config, o pr
 		Format: f.outputFormat, Verbose: f.verbose || s.Verbose, Stdout: p.Stdout, Stderr: p.Stderr,
 		StdoutIsTerminal: isTerminal(p.Stdout), Progress: isTerminal(p.Stderr),
 	}
-	return c, o, errors.Join(promptErr, addedErr, configureModels(&c, f), configureLimits(&c))
+	return c, o, errors.Join(promptErr, addedErr, configureModels(&c, f), configureLimits(&c), configureRoom(&c))
 }
 
 // check refuses flags that make no sense, alone or together.
@@ -142,6 +143,27 @@ func configureLimits(c *session.Config) error {
 	}
 	if c.MaxTurns == 0 {
 		err = errors.Join(err, vars.Count("CLAUDE_CODE_MAX_TURNS", &c.MaxTurns))
+	}
+	return err
+}
+
+func configureRoom(c *session.Config) error {
+	s, room := c.Setup, &c.Room
+	room.On = (s.AutoCompact == nil || *s.AutoCompact) && !s.Vars.On("DISABLE_AUTO_COMPACT")
+	room.Percent, room.Window = cmp.Or(s.Goppi.ResetAt, session.UsualResetPercent), s.AutoCompactWindow
+	room.Summarise, room.Forbidden = s.Goppi.LastResort == "summary", s.Vars.On("DISABLE_COMPACT")
+	lower := 0
+	err := errors.Join(s.Vars.Count("CLAUDE_CODE_AUTO_COMPACT_WINDOW", &room.Window), s.Vars.Count("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", &lower))
+	const leastWindow = 4000
+	switch {
+	case room.Percent < session.LeastResetPercent || room.Percent > session.MostResetPercent:
+		return fmt.Errorf("goppi.resetAt is %d: want a percentage from %d to %d", room.Percent, session.LeastResetPercent, session.MostResetPercent)
+	case !slices.Contains([]string{"", "reset", "summary"}, s.Goppi.LastResort):
+		return fmt.Errorf("goppi.lastResort is %q: want reset or summary", s.Goppi.LastResort)
+	case room.Window != 0 && room.Window < leastWindow:
+		return fmt.Errorf("autoCompactWindow (or CLAUDE_CODE_AUTO_COMPACT_WINDOW) is %d: want %d tokens or more", room.Window, leastWindow)
+	case lower > 0:
+		room.Percent = min(room.Percent, lower)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"goppi/internal/base/text"
 	"goppi/internal/model"
 	"goppi/internal/session"
+	"goppi/internal/store/journal"
 )
 
 // progress writes to stderr: always what the person must know of, and each
@@ -46,6 +47,8 @@ func (p progress) step(e session.Event) {
 		}
 	case session.CallStarted:
 		p.say("› %s", session.Describe(*e.Call))
+	case session.Shaped:
+		p.say("· %s", describeShaping(e.Entry))
 	case session.TaskChanged:
 		if e.Task.Summary != "" {
 			p.say("· %s", e.Task.Summary)
@@ -61,6 +64,14 @@ func (p progress) step(e session.Event) {
 			}
 		}
 	}
+}
+
+func describeShaping(e *journal.Entry) string {
+	if c := e.Compaction; c != nil {
+		return fmt.Sprintf("context of %d tokens ended (%s)", c.PreTokens, c.Kind)
+	}
+	freed := e.Cut.Trim.Freed
+	return fmt.Sprintf("context trimmed; tokens freed: snip %d, microcompact %d, collapse %d", freed.Snip, freed.Microcompact, freed.Collapse)
 }
 
 func (p progress) summary(r *session.Result, sessionID string) {

@@ -58,10 +58,15 @@ func (s *stream) translate(e session.Event) []message {
 		return s.system("init", object{
 			"cwd": e.Start.Cwd, "model": e.Start.Model, "tools": e.Start.Tools, "permissionMode": e.Start.Mode,
 			"apiKeySource": cmp.Or(e.Start.KeySource, "none"), "claude_code_version": version.Number, "output_style": "default",
-			"mcp_servers": none, "slash_commands": none, "skills": none, "plugins": none, "agents": none,
+			"mcp_servers": none, "slash_commands": e.Start.Commands, "skills": none, "plugins": none, "agents": none,
 		})
 	case session.Stored:
 		return s.stored(e.Entry)
+	case session.Shaped:
+		if c := e.Entry.Compaction; c != nil {
+			return s.system(journal.Boundary, object{"compact_metadata": object{"trigger": c.Trigger, "pre_tokens": c.PreTokens}})
+		}
+		return s.system("informational", object{"content": describeShaping(e.Entry), "level": "info"})
 	case session.CallDenied:
 		return s.system("permission_denied", object{"tool_name": e.Call.Name, "tool_use_id": e.Call.ID, "message": e.Text})
 	case session.Notice:

@@ -26,6 +26,8 @@ const (
 	Interrupt          = "Interrupt"
 	PreModelSwitch     = "PreModelSwitch"
 	PostModelSwitch    = "PostModelSwitch"
+	PreCompact         = "PreCompact"
+	PostCompact        = "PostCompact"
 	InstructionsLoaded = "InstructionsLoaded"
 	ConfigChange       = "ConfigChange"
 	CwdChanged         = "CwdChanged"
@@ -33,8 +35,8 @@ const (
 )
 
 // otherEvents are Claude Code's events for things that goppi does not have.
-const otherEvents = `UserPromptExpansion PreSkillShellCommand SubagentStart SubagentStop TaskCreated TaskCompleted TeammateIdle PreCompact
-PostCompact Notification MessageDisplay DirectoryAdded WorktreeCreate WorktreeRemove Elicitation ElicitationResult`
+const otherEvents = `UserPromptExpansion PreSkillShellCommand SubagentStart SubagentStop TaskCreated TaskCompleted TeammateIdle
+Notification MessageDisplay DirectoryAdded WorktreeCreate WorktreeRemove Elicitation ElicitationResult`
 
 // traits are how an event treats its hooks.
 type traits struct {
@@ -65,11 +67,11 @@ func traitsOf(event string) (t traits, fired bool) {
 		return traits{setsEnv: true}, true
 	case CwdChanged:
 		return traits{noSubject: true, setsEnv: true}, true
-	case PreModelSwitch, ConfigChange:
+	case PreModelSwitch, ConfigChange, PreCompact:
 		return traits{blocks: true}, true
 	case PostModelSwitch:
 		return traits{takesText: true}, true
-	case SessionEnd, StopFailure, Interrupt, InstructionsLoaded:
+	case SessionEnd, StopFailure, Interrupt, InstructionsLoaded, PostCompact:
 		return traits{}, true
 	}
 	return traits{}, false
@@ -79,7 +81,7 @@ func traitsOf(event string) (t traits, fired bool) {
 func eventNamed(name string) (string, bool) {
 	all := append(strings.Fields(otherEvents), SessionStart, Setup, SessionEnd, UserPromptSubmit, PreToolUse, PermissionRequest, PermissionDenied,
 		PostToolUse, PostToolUseFailure, PostToolBatch, Stop, StopFailure, Interrupt, PreModelSwitch, PostModelSwitch, ConfigChange, CwdChanged, FileChanged,
-		InstructionsLoaded)
+		InstructionsLoaded, PreCompact, PostCompact)
 	squeezed := strings.NewReplacer("_", "", "-", "").Replace(name)
 	if i := slices.IndexFunc(all, func(event string) bool { return strings.EqualFold(event, squeezed) }); i >= 0 {
 		return all[i], true

@@ -2,6 +2,7 @@ package permission
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,7 +58,7 @@ func (r *review) accesses(yield func(access) bool) {
 // allow, however specific each is.
 func (p *Policy) Decide(c Call) Decision {
 	r := p.review(c)
-	for _, check := range []func() *Decision{r.denied, r.removesTooMuch, r.heldBack, r.changesProtected} {
+	for _, check := range []func() *Decision{r.denied, r.removesTooMuch, r.heldBack, r.keepsNotes, r.changesProtected} {
 		if d := check(); d != nil {
 			return *d
 		}
@@ -109,6 +110,19 @@ func (r *review) heldBack() *Decision {
 		}
 	}
 	return nil
+}
+
+// keepsNotes lets a file tool write a Markdown file right in the memory folder.
+func (r *review) keepsNotes() *Decision {
+	if r.Memory == "" || r.Command != "" || len(r.Writes) == 0 {
+		return nil
+	}
+	for a := range r.accesses {
+		if filepath.Dir(a.real) != r.Memory || filepath.Ext(a.real) != ".md" {
+			return nil
+		}
+	}
+	return &Decision{Verdict: Allow, Reason: "it is a note in the memory folder"}
 }
 
 func (r *review) changesProtected() *Decision {

@@ -20,6 +20,7 @@ type Policy struct {
 	// Dirs are the working folders, the project's first. Readable are further
 	// places to read in, and Protected further ones to guard. Their links are resolved.
 	Dirs, Readable, Protected []string
+	Memory                    string // the folder in which the model may keep notes without asking
 
 	BlockOutsideReads, BlockOutsideWrites bool
 	// TrustSandbox lets a confined command run without asking.

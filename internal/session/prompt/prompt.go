@@ -14,12 +14,33 @@ import (
 //go:embed system.md
 var system string
 
+//go:embed small.md
+var smallSystem string
+
+// Handoff asks for the model's last word before a reset.
+const Handoff = "Your context is about to be reset. You will resume from the checklists, the user's messages, and the lists of changed files and recent commands; " +
+	"all else will be only in History. In one Checklist call, record what is not there yet: decisions (with the user's words as quote) and rejected options, " +
+	"the state (now, next, what is awaited, what failed and why, findings that you would otherwise have to work out again), and open to-dos. No other tool works now."
+
+// Summary asks for a summary that is to replace the context.
+func Summary(focus string) string {
+	ask := "Your context is about to be summarised. Write the summary now, as text, without calling a tool. The user's messages and the checklists are kept besides it. " +
+		"Say what you would need in order to go on: what is done and how it was checked, what you found out (with paths and exact names), " +
+		"what failed and why, what was decided or dropped, and the very next step."
+	if focus != "" {
+		ask += " The user wants it to focus on: " + focus
+	}
+	return ask
+}
+
 // System returns the system prompt: custom if there is one, and then added. It
 // holds nothing that varies, so that all sessions share its cache entry.
-func System(custom *string, added string) string {
+func System(custom *string, added string, small bool) string {
 	base := system
 	if custom != nil {
 		base = *custom
+	} else if small {
+		base = smallSystem
 	}
 	return strings.TrimSpace(strings.TrimSpace(base) + "\n\n" + added)
 }

@@ -9,6 +9,7 @@ import (
 	"goppi/internal/base/codec"
 	"goppi/internal/base/proc"
 	"goppi/internal/model"
+	"goppi/internal/store/checklist"
 )
 
 // Format is the version of the journals that this goppi writes, and the newest
@@ -22,6 +23,9 @@ const (
 	TypeAssistant = model.Assistant
 	TypeContext   = "context"         // the system prompt and tools from here on
 	TypeCut       = "cut"             // what came before is changed for the model
+	TypeSystem    = "system"          // with the subtype Boundary: the model starts afresh
+	TypeChecklist = "checklist"       // edits to the checklists
+	TypeResetRule = "reset-rule"      // when this session resets by itself
 	TypeModel     = "model"           // the model that the user chose
 	TypeTitle     = "custom-title"    // the session's name
 	TypeDiscarded = "discarded"       // an answer that was billed and not used
@@ -35,18 +39,23 @@ const (
 // An Entry is one line. Type says which fields are in use.
 type Entry struct {
 	Type      string    `json:"type"`
+	Subtype   string    `json:"subtype,omitempty"`
 	SessionID string    `json:"sessionId"`
 	Timestamp time.Time `json:"timestamp"`
 
 	*Transcript `json:",embed"`
-	Header      *Header  `json:"header,omitempty"`
-	Context     *Context `json:"context,omitempty"`
-	Cut         *Cut     `json:"cut,omitempty"`
-	Process     *Process `json:"process,omitempty"`
-	Title       string   `json:"customTitle,omitempty"`
-	Model       string   `json:"model,omitempty"`
-	ToolUseID   string   `json:"toolUseId,omitempty"`
-	Writes      []string `json:"writes,omitempty"` // the files that the call is about to change
+	Header      *Header          `json:"header,omitempty"`
+	Context     *Context         `json:"context,omitempty"`
+	Cut         *Cut             `json:"cut,omitempty"`
+	Compaction  *Compaction      `json:"compactMetadata,omitempty"`
+	ResetRule   *ResetRule       `json:"resetRule,omitempty"`
+	Edits       []checklist.Edit `json:"edits,omitempty"`
+	Letter      string           `json:"letter,omitempty"` // the one in the inbox that Edits came from
+	Process     *Process         `json:"process,omitempty"`
+	Title       string           `json:"customTitle,omitempty"`
+	Model       string           `json:"model,omitempty"`
+	ToolUseID   string           `json:"toolUseId,omitempty"`
+	Writes      []string         `json:"writes,omitempty"` // the files that the call is about to change
 	// Usage is that of a discarded answer or a side call. CostUSD is absent if the price is unknown.
 	Usage   *model.Usage `json:"usage,omitempty"`
 	CostUSD *float64     `json:"costUSD,omitempty"`
@@ -66,11 +75,17 @@ type Transcript struct {
 
 	// Instructions are the paths of the instruction files that a note holds.
 	Instructions []string `json:"instructions,omitempty"`
+	// IsResume marks the note that carries the work over into a fresh context.
+	IsResume bool `json:"isCompactSummary,omitzero"`
+	// IsAside marks an answer to goppi's request for a handoff or a summary.
+	IsAside bool `json:"isAside,omitzero"`
 
 	// The rest go with a tool result.
 	SourceUUID    string    `json:"sourceToolAssistantUUID,omitempty"`
 	ToolUseResult codec.Raw `json:"toolUseResult,omitzero"`
 	Saw           []Stamp   `json:"saw,omitempty"`
+	ExitCode      *int      `json:"exitCode,omitzero"`
+	Withheld      int       `json:"withheld,omitzero"` // tokens that went to a file instead
 }
 
 // A Stamp identifies the version of a file that the model saw.
@@ -99,21 +114,9 @@ type Context struct {
 	CustomPrompt *string `json:"customPrompt,omitzero"`
 	AddedPrompt  string  `json:"addedPrompt,omitempty"`
 	ToolChoice   string  `json:"toolChoice,omitempty"`
+	Small        bool    `json:"small,omitzero"` // made for a small window
 	Root         string  `json:"root"`
 }
-
-// A Cut takes the thinking out of all earlier messages, and perhaps media.
-type Cut struct {
-	Reason string `json:"reason"`
-	Media  string `json:"media,omitempty"`
-	Unload bool   `json:"unload,omitzero"` // the tools that ToolSearch loaded go too
-}
-
-// The values of Cut.Media.
-const (
-	OldMedia = "old" // all but those of the last turn
-	AllMedia = "all"
-)
 
 // A Process is a shell command and everything that it starts.
 type Process struct {

@@ -87,6 +87,8 @@ func parse(line []byte) *Entry {
 		missing = e.Context == nil
 	case TypeCut:
 		missing = e.Cut == nil
+	case TypeChecklist:
+		missing = e.Edits == nil && e.Letter == ""
 	case TypeProcess, TypeEnded:
 		missing = e.Process == nil
 	case "":

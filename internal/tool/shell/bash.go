@@ -150,7 +150,9 @@ func (s *Shell) result(p *process, command string, mayMove bool) tool.Result {
 		lines = append(lines, s.follow(p.cwd))
 	}
 	result := tool.Textf("%s", strings.Join(slices.DeleteFunc(lines, text.Blank), "\n"))
-	result.IsError, result.Data = failed, data
+	if result.IsError, result.Data = failed, data; !data.Interrupted {
+		result.ExitCode = new(p.status)
+	}
 	return result
 }
 
