@@ -17,8 +17,12 @@ const (
 	smallWindow = 16000
 	// UsualResetPercent leaves room for the handoff and for one long answer.
 	UsualResetPercent = 80
-	// LeastResetPercent and MostResetPercent bound the user's choice.
-	LeastResetPercent, MostResetPercent = 10, 95
+)
+
+// The bounds of the user's choice.
+const (
+	LeastResetPercent = 10
+	MostResetPercent  = 95
 	// futileResets in a row, each with no work to speak of since the last, end a turn.
 	futileResets = 3
 )
