@@ -80,7 +80,7 @@ func (t *turn) costCommand(context.Context, string) (report string, err error) {
 
 func (t *turn) checklistCommand(_ context.Context, arguments string) (report string, err error) {
 	request, err := checklist.ParseRequest(checklist.SplitWords(arguments))
-	if err == nil && request.Change != nil {
+	if err == nil && request.Change != nil && t.config.MustBeThePerson != nil {
 		err = t.config.MustBeThePerson("/checklist")
 	}
 	if err != nil {

@@ -58,6 +58,7 @@ func (t *turn) compact(ctx context.Context, c compaction) error {
 	}
 	switch {
 	case failure != nil && manual && c.kind == journal.BySummary:
+		t.tell("The summary is called off. Go on as before.")
 		return stopf(APIError, "no summary: %v. The context is kept; /reset needs no summary", failure)
 	case failure != nil && c.withHandoff:
 		t.emit(Event{Kind: Notice, Text: fmt.Sprintf("resetting without the model's help: %v", failure)})

@@ -39,7 +39,7 @@ type Config struct {
 	OutputSchema              codec.Raw // asks for structured output
 
 	Room Room
-	// MustBeThePerson fails if goppi was started by an agent, which may not use command.
+	// MustBeThePerson, if set, fails if goppi was started by an agent, which may not use command.
 	MustBeThePerson func(command string) error
 
 	SetupTrigger string // fires the Setup hooks: "init" or "maintenance"

@@ -55,28 +55,40 @@ func (t *turn) resetPoint() int {
 
 // makeRoom runs the shapers before a request, the cheapest first.
 func (t *turn) makeRoom(ctx context.Context) error {
-	var mustReset bool
+	var mustReset, handoffFits bool
 	err := t.do(func() error {
-		w, point := &t.log.window, t.resetPoint()
-		cut := w.Shape(t.room())
-		if size := w.Tokens(); size > point || t.cramped {
-			var after int
-			cut, after = w.Squeeze(t.room())
-			// A cut that frees little would be followed by another, and each loses the cache.
-			enough := after <= min(size, point)*3/4
-			if mustReset = !enough && t.resetRule().On && t.log.answers > 0; mustReset || !enough && !t.cramped && after > size*9/10 {
-				cut = nil
+		var cut *journal.Cut
+		if cut, mustReset = t.chooseCut(); cut != nil {
+			if err := t.log.record(cutEntry(cut)); err != nil {
+				return err
 			}
 		}
-		if t.cramped = false; cut == nil {
-			return nil
-		}
-		return t.log.record(cutEntry(cut))
+		t.cramped, handoffFits = false, t.log.window.Tokens() <= t.handoffLimit()
+		return nil
 	})
 	if err != nil || !mustReset {
 		return err
 	}
-	return t.resetByItself(ctx, true)
+	return t.resetByItself(ctx, handoffFits)
+}
+
+// handoffLimit is the largest context that leaves room for a handoff.
+func (t *turn) handoffLimit() int { return t.room() - min(t.room()/12, 2000) }
+
+func (t *turn) chooseCut() (cut *journal.Cut, thenReset bool) {
+	w, point := &t.log.window, t.resetPoint()
+	size := w.Tokens()
+	if size <= point && !t.cramped {
+		return w.Shape(t.room()), false
+	}
+	cut, after := w.Squeeze(t.room())
+	// A cut that frees little would be followed by another, and each loses the cache.
+	enough := after <= min(size, point)*3/4
+	thenReset = !enough && t.resetRule().On && t.log.answers > 0
+	if enough || size > t.handoffLimit() || !thenReset && (t.cramped || after <= size*9/10) {
+		return cut, thenReset
+	}
+	return nil, thenReset
 }
 
 func (t *turn) resetByItself(ctx context.Context, withHandoff bool) error {

@@ -20,7 +20,7 @@ var smallSystem string
 // Handoff asks for the model's last word before a reset.
 const Handoff = "Your context is about to be reset. You will resume from the checklists, the user's messages, and the lists of changed files and recent commands; " +
 	"all else will be only in History. In one Checklist call, record what is not there yet: decisions (with the user's words as quote) and rejected options, " +
-	"the state (now, next, what is awaited, what failed and why, findings that you would otherwise have to work out again), and open to-dos. No other tool works now."
+	"the state (now, next, what is awaited, what failed and why, findings that you would otherwise have to work out again), and open to-dos. In this one answer, no other tool works."
 
 // Summary asks for a summary that is to replace the context.
 func Summary(focus string) string {

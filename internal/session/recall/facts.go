@@ -69,7 +69,7 @@ func (f *Facts) finished(result model.Block, exitCode *int) {
 	if !ok {
 		return
 	}
-	ending := text.Line(result.Content.Text(), 100) // it was denied, stopped or sent to the background
+	ending := "no exit code: it was denied, stopped or sent to the background"
 	if exitCode != nil {
 		ending = "exit code " + strconv.Itoa(*exitCode)
 	}

@@ -2,6 +2,7 @@ package recall
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,11 +24,19 @@ type Present struct {
 
 // Resume returns the message that a fresh context begins with.
 func (f *Facts) Resume(p Present) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "Your context was reset after step %d. The work goes on: take it up where it stands, by the user's messages and the checklists, "+
-		"and do not redo or undo what is done. History searches and reads all earlier steps. Read a file again before you rely on it.", p.Step)
-	out.WriteString("\n\nThe user's messages, word for word. Later ones amend earlier ones.\n" + f.messages(p))
+	return fmt.Sprintf("Your context was reset after step %d. The work goes on: take it up where it stands, by the user's messages and the checklists, "+
+		"and do not redo or undo what is done. History searches and reads all earlier steps. Read a file again before you rely on it.\n\n"+
+		"The user's messages, word for word. Later ones amend earlier ones.\n%s%s", p.Step, f.messages(p), defuse(f.work(p)))
+}
 
+// defuse keeps a text that is not the person's from passing for a message of theirs.
+func defuse(s string) string {
+	return regexp.MustCompile(`(?i)<(\W*(?:message|pasted))`).ReplaceAllString(s, "&lt;$1")
+}
+
+// work tells what the model has done and said.
+func (f *Facts) work(p Present) string {
+	var out strings.Builder
 	out.WriteString("\nFrom the journal:\nPermission mode: " + p.Mode + "\nShell folder: " + p.Cwd)
 	out.WriteString(window.Latest("Files changed with Edit or Write", f.changed, min(60, p.Budget/500)) + window.Latest("Still running", p.Running, 10))
 	if recent := f.commands[max(0, len(f.commands)-p.Budget/2000):]; len(recent) > 0 {
@@ -75,7 +84,7 @@ func (m message) render(pin func(string) string) string {
 	var parts []string
 	for _, b := range m.content {
 		if b.Pasted {
-			parts = append(parts, "<pasted>\n"+strings.NewReplacer("</pasted", "&lt;/pasted", "</message", "&lt;/message").Replace(pin(b.Text))+"\n</pasted>")
+			parts = append(parts, "<pasted>\n"+defuse(pin(b.Text))+"\n</pasted>")
 		} else if b.Text != "" {
 			parts = append(parts, pin(b.Text))
 		}
