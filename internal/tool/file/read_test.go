@@ -40,7 +40,7 @@ func TestReadText(t *testing.T) {
 			f.put("f", c.content)
 			result := f.ok(f.read("f", c.options))
 			f.equal(result.Content.Text(), c.want)
-			if len(result.Saw) != 1 {
+			if counts := c.name != "past the end"; (len(result.Saw) == 1) != counts {
 				t.Errorf("Saw = %v", result.Saw)
 			}
 		})
