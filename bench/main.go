@@ -6,6 +6,11 @@
 // Peers are looked for only in the given folders, so that nobody's own
 // installation is run unasked. Only ratios from one run carry over to another
 // machine.
+//
+//	go run ./bench -judge MODEL
+//
+// scores the gate's judge on a real model instead, which is found from the
+// environment as goppi finds it.
 package main
 
 import (
@@ -20,6 +25,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"goppi/internal/base/env"
 )
 
 func main() {
@@ -31,6 +38,7 @@ func main() {
 	rounds := flag.Int("rounds", 3, "how many times to go through all the agents")
 	wanted := flag.String("rows", strings.Join(ids, ","), "the rows to measure")
 	peers := flag.String("peers", "", "`folders` that hold the peers and what they need, separated as in PATH")
+	judgeModel := flag.String("judge", "", "score the gate's judge on this `model`, and measure nothing else")
 	flag.Parse()
 
 	selected := strings.Split(*wanted, ",")
@@ -38,15 +46,21 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(*rounds, selected, filepath.SplitList(*peers)); err != nil {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	var err error
+	if *judgeModel != "" {
+		err = scoreJudge(ctx, env.Parse(os.Environ()), *judgeModel, os.Stdout, os.Stderr)
+	} else {
+		err = run(ctx, *rounds, selected, filepath.SplitList(*peers))
+	}
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(rounds int, selected, peerFolders []string) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
+func run(ctx context.Context, rounds int, selected, peerFolders []string) (err error) {
 	laboratory, err := newLab(peerFolders)
 	if err != nil {
 		return err
