@@ -103,3 +103,17 @@ func TestMemoryLastsFromSessionToSession(t *testing.T) {
 	w.ok("-p", "hello")
 	wantNot(t, userText(w.lastRequest()), "pnpm", "MEMORY.md")
 }
+
+func TestTheCourseAndThePersonsRepliesOutlastTheTodos(t *testing.T) {
+	changes := []object{{"op": "add", "list": "decisions", "title": "No ORM", "body": "It was too slow."}, {"op": "add", "list": "state", "title": "In the parser"}}
+	for range 60 {
+		changes = append(changes, object{"op": "add", "list": "todo", "title": strings.Repeat("a step ", 12)})
+	}
+	w := newWorld(t, mt.Replies(calls(call("Checklist", object{"changes": changes})), done, done), mt.Window(8192))
+	w.work("--model", "llamacpp/local")
+	w.ok("checklist", "tick", "3")
+	w.ok("checklist", "reply", "3", "this broke the build")
+	w.ok("-p", "/clear", "-c")
+	w.work("-c")
+	want(t, userText(w.lastRequest()), "It was too slow.", "In the parser", "this broke the build", "left out")
+}

@@ -238,3 +238,54 @@ func TestAnAnswerCutOffByTheWindowIsAskedForAgain(t *testing.T) {
 	equal(t, w.work().stdout, "done\n")
 	equal(t, w.resets(), 1)
 }
+
+func TestAFailedSummaryIsCalledOff(t *testing.T) {
+	w := replying(t, done, mt.Reply{}, done, done)
+	w.work()
+	w.run("-p", "/compact", "-c").wantCode(1)
+	w.work("-c")
+	w.work("-c")
+	equal(t, strings.Count(userText(w.lastRequest()), "is called off"), 1)
+}
+
+func TestPastesDoNotPushOutWhatWasTyped(t *testing.T) {
+	w := newWorld(t, always(done))
+	w.ok("-p", "first")
+	w.ok("-p", "Never touch the v1 API", "-c")
+	for i := range 4 {
+		w.stdin = strings.NewReader(strings.Repeat(fmt.Sprintln("a line of log", i), 2200))
+		w.ok("-p", fmt.Sprint("See log ", i), "-c")
+	}
+	w.stdin = nil
+	w.ok("-p", "/reset", "-c")
+	w.work("-c")
+	want(t, userText(w.lastRequest()), "Never touch the v1 API", "See log 0", strings.Repeat("a line of log 3\n", 2200))
+}
+
+func TestLargeInstructionsLeaveRoomForLargeReads(t *testing.T) {
+	for window, rules := range map[int]int{32768: 900, 8192: 330} {
+		t.Run(fmt.Sprint(window), func(t *testing.T) {
+			w := replying(t)
+			w.write("CLAUDE.md", strings.Repeat("A rule that takes room.\n", rules))
+			files := w.reading(24, 25000, done)
+			w.serve(func(r *mt.Request) mt.Reply {
+				reply := files(r)
+				if reply.Calls != nil {
+					reply.Calls = append(reply.Calls, files(r).Calls...)
+				}
+				return reply
+			}, mt.Window(window))
+			equal(t, w.work("--model", "llamacpp/local").stdout, "done\n")
+		})
+	}
+}
+
+func TestShortenedInstructionsFreeAStuckSession(t *testing.T) {
+	w := newWorld(t, always(done), mt.Window(8192))
+	w.refusalsExpected = true
+	w.write("CLAUDE.md", strings.Repeat("A rule that takes room.\n", 1500))
+	w.run("-p", "the request", "--model", "llamacpp/local").wantCode(1)
+	w.write("CLAUDE.md", "One rule.")
+	w.work("-c")
+	want(t, userText(w.lastRequest()), "the request", "One rule.", "you have not begun on it")
+}

@@ -17,10 +17,16 @@ import (
 )
 
 // budget is the first shaper. Each tool keeps its own result short; this holds
-// the results of one answer, together, to two fifths of the window.
+// the results of one answer, together, to two fifths of the window, or less if
+// what a context starts with leaves little room.
 func (t *turn) budget(o tool.Outcome) (tool.Outcome, int) {
 	const leastShown = 1000 // bytes
-	outputs := &tool.Outputs{Dir: t.pipeline.Outputs.Dir, Limit: max(leastShown, (t.room()*2/5-t.arrived)*window.BytesPerToken)}
+	share := t.room() * 2 / 5
+	_ = t.do(func() error {
+		share = min(share, max(t.room()/8, (t.room()*UsualResetPercent/100-t.log.startTokens)*3/5))
+		return nil
+	})
+	outputs := &tool.Outputs{Dir: t.pipeline.Outputs.Dir, Limit: max(leastShown, (share-t.arrived)*window.BytesPerToken)}
 	if whole := o.Content.Text(); len(whole) > outputs.Limit {
 		others := slices.DeleteFunc(slices.Clone(o.Content), func(b model.Block) bool { return b.Type == model.TypeText })
 		o.Content, o.Saw = append(model.Content{model.Text(outputs.Shorten(whole))}, others...), nil

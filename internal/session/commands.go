@@ -133,17 +133,18 @@ func (t *turn) compactCommand(ctx context.Context, focus string) (string, error)
 
 func (t *turn) compactNow(ctx context.Context, c compaction) (string, error) {
 	var before, after, worked int
+	var empty bool
 	_ = t.do(func() error {
-		before, worked = t.log.window.Tokens(), t.log.answers
+		before, worked, empty = t.log.window.Tokens(), t.log.answers, !t.log.oriented
 		return nil
 	})
 	switch {
 	case t.config.Room.Forbidden:
 		return "", errors.New("DISABLE_COMPACT is set")
-	case worked == 0:
+	case empty, worked == 0 && c.kind == journal.BySummary:
 		return "The context is fresh already.", nil
 	}
-	c.trigger, c.withHandoff = "manual", true
+	c.trigger, c.withHandoff = "manual", worked > 0
 	if err := t.compact(ctx, c); err != nil {
 		return "", err
 	}

@@ -58,7 +58,6 @@ func (t *turn) compact(ctx context.Context, c compaction) error {
 	}
 	switch {
 	case failure != nil && manual && c.kind == journal.BySummary:
-		t.tell("The summary is called off. Go on as before.")
 		return stopf(APIError, "no summary: %v. The context is kept; /reset needs no summary", failure)
 	case failure != nil && c.withHandoff:
 		t.emit(Event{Kind: Notice, Text: fmt.Sprintf("resetting without the model's help: %v", failure)})
@@ -99,8 +98,10 @@ func (t *turn) askAside(ctx context.Context, c compaction) (words string, err er
 	if c.kind == journal.BySummary {
 		ask = prompt.Summary(c.focus)
 	}
+	note := noteEntry(ask)
+	note.IsAside = true
 	if err := t.do(func() error {
-		return errors.Join(t.answerOpenCalls(), t.log.record(append(t.listNews(), noteEntry(ask))...))
+		return errors.Join(t.answerOpenCalls(), t.log.record(append(t.listNews(), note)...))
 	}); err != nil {
 		return "", err
 	}
@@ -134,7 +135,7 @@ func (t *turn) resumeNote() []*journal.Entry {
 		Compaction: *t.log.resumeDue, Step: t.log.window.Step(), Mode: string(t.guard.Setup().Policy.Mode), Cwd: t.log.workspace.Cwd(),
 		Budget: min(t.room()/4, maxPinned) * window.BytesPerToken,
 	}
-	now.Pin = func(s string) string { return t.keepAsFile(s, now.Budget/2) }
+	now.Pin = t.keepAsFile
 	for _, p := range t.log.processes {
 		now.Running = append(now.Running, p.Command)
 	}

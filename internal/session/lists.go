@@ -1,8 +1,8 @@
 package session
 
 import (
-	"cmp"
 	"errors"
+	"slices"
 
 	"goppi/internal/agent/window"
 	"goppi/internal/model"
@@ -76,9 +76,10 @@ func (s *Session) takeLetters(inbox checklist.Inbox, done func(name string) erro
 func (t *turn) listNews() []*journal.Entry {
 	board := &t.log.board
 	whole, since := t.log.window.Lists()
-	news := board.News(t.log.unheard)
+	// A new card speaks for itself among all the others.
+	news := board.News(slices.DeleteFunc(slices.Clone(t.log.unheard), func(e checklist.Edit) bool { return !whole && e.Op == checklist.OpAdd }))
 	if !whole {
-		news = cmp.Or(board.Pinned(min(t.room()/6, maxPinned)*window.BytesPerToken), news)
+		news = joinBlocks(board.Pinned(min(t.room()/6, maxPinned)*window.BytesPerToken), news)
 	} else if since > min(remindAfter, t.room()/3) {
 		news = joinBlocks(news, board.Reminder())
 	}

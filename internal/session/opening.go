@@ -22,6 +22,7 @@ import (
 func (t *turn) open(ctx context.Context, prompt model.Content) error {
 	opening := t.orientation(ctx)
 	if opening != nil {
+		t.openedContext = true
 		var again bool
 		_ = t.do(func() error {
 			again = t.log.resumeDue != nil
@@ -33,8 +34,14 @@ func (t *turn) open(ctx context.Context, prompt model.Content) error {
 		if err := t.answerOpenCalls(); err != nil {
 			return err
 		}
-		entries := slices.Concat(t.identity(prompt), t.context(), opening, t.resumeNote(), t.dateNews(), t.takeNews())
-		if len(prompt) > 0 {
+		entries := slices.Concat(t.identity(prompt), t.context(), opening, t.resumeNote(), t.dateNews())
+		for _, news := range t.news { // what hooks add to a session or a prompt lasts as they do
+			entries = append(entries, lastingEntry(news))
+		}
+		if t.news = nil; len(prompt) > 0 {
+			if t.log.askedAside {
+				entries = append(entries, noteEntry("The handoff or summary is called off, and all tools work."))
+			}
 			entries = append(entries, t.promptEntry(prompt))
 		}
 		return t.log.record(entries...)

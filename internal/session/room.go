@@ -83,7 +83,9 @@ func (t *turn) chooseCut() (cut *journal.Cut, thenReset bool) {
 	}
 	cut, after := w.Squeeze(t.room())
 	// A cut that frees little would be followed by another, and each loses the cache.
-	enough := after <= min(size, point)*3/4
+	// But a reset is no better if little is left beside the start and the newest results.
+	start := t.log.startTokens
+	enough := after <= min(size, point)*3/4 || size > point && after <= min(point, start+t.arrived+(point-start)/3)
 	thenReset = !enough && t.resetRule().On && t.log.answers > 0
 	if enough || size > t.handoffLimit() || !thenReset && (t.cramped || after <= size*9/10) {
 		return cut, thenReset
@@ -127,7 +129,7 @@ func (t *turn) recoverRoom(ctx context.Context, failure error) error {
 			t.served[t.caller.Target().Name] = served
 		}
 		cut, after := w.Squeeze(t.room())
-		mayReset := t.resetRule().On && t.overflows < 2 && (t.log.answers > 0 || shrank)
+		mayReset := t.resetRule().On && t.overflows < 2 && (t.log.answers > 0 || shrank || !t.openedContext)
 		switch {
 		case t.overflows == 0 && cut != nil && (after <= t.resetPoint()*3/4 || !mayReset):
 			t.overflows = 1

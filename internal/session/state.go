@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"goppi/internal/agent/window"
@@ -29,6 +30,7 @@ type state struct {
 	resumeDue   *journal.Compaction // until the fresh context has its resume note
 	answers     int                 // in this context, asides apart
 	startTokens int                 // of this context, before its first answer
+	askedAside  bool                // for a handoff or a summary, and no reset has followed
 	resetRule   *journal.ResetRule
 
 	header      *journal.Header
@@ -102,7 +104,7 @@ func (st *state) apply(e *journal.Entry) {
 				st.unheard = nil
 			}
 		}
-		if e.IsResume {
+		if st.askedAside = e.IsAside || st.askedAside && (e.IsMeta || e.Message.Content.Text() == ""); e.IsResume {
 			st.resumeDue = nil
 		}
 		for _, path := range e.Instructions {
@@ -121,7 +123,11 @@ func (st *state) endContext(c *journal.Compaction) {
 	st.workspace.Forget()
 	clear(st.instructed)
 	st.oriented, st.resumeDue, st.answers, st.startTokens = false, c, 0, 0
-	if c.Kind == journal.ByClear {
+	// The classifier needs all the person's words, and only the latest calls.
+	const keptCalls = 200
+	old := max(0, len(st.deeds)-keptCalls)
+	st.deeds = append(slices.DeleteFunc(slices.Clone(st.deeds[:old]), func(d classifier.Deed) bool { return d.Call != nil }), st.deeds[old:]...)
+	if st.askedAside = false; c.Kind == journal.ByClear {
 		st.facts, st.deeds, st.resumeDue = recall.Facts{}, nil, nil
 	}
 }

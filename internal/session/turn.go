@@ -35,12 +35,13 @@ type turn struct {
 	stopBlocks int              // times in a row that a Stop hook has sent the model back
 	sentBack   bool             // one has, in this turn
 
-	arrived   int    // tokens of the last answer's results
-	cramped   bool   // the last answer ran into the end of the window
-	overflows int    // remedies tried since the last answer
-	futile    int    // resets in a row with hardly any work between them
-	aside     bool   // the model is answering goppi, not the person
-	resumed   string // the last resume message
+	arrived       int    // tokens of the last answer's results
+	cramped       bool   // the last answer ran into the end of the window
+	overflows     int    // remedies tried since the last answer
+	futile        int    // resets in a row with hardly any work between them
+	aside         bool   // the model is answering goppi, not the person
+	openedContext bool   // this turn did, so its start is up to date
+	resumed       string // the last resume message
 }
 
 func (t *turn) run(ctx context.Context) *Result {
@@ -214,7 +215,7 @@ func (t *turn) finished(o tool.Outcome) error {
 	}
 	if o.Denied {
 		t.result.Denied = append(t.result.Denied, o.Call)
-		t.emit(Event{Kind: CallDenied, Call: &o.Call, Text: o.Content.Text()})
+		t.emit(Event{Kind: CallDenied, Call: new(o.Call), Text: o.Content.Text()})
 	}
 	t.noteOutput(o)
 	target := t.caller.Target()

@@ -54,7 +54,7 @@ func (m Memory) Render() (note string, problems []Problem) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			problems = append(problems, Problem{path, err.Error()})
 		}
-		if index = strings.TrimSpace(strings.ReplaceAll(index, "\r\n", "\n")); index == "" {
+		if index = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(index)); index == "" {
 			continue
 		}
 		lines := strings.SplitAfterN(index, "\n", indexLines+1)

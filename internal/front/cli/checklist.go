@@ -72,7 +72,7 @@ func runChecklist(p Process, key string, asJSON bool, words []string) error {
 	report := text.Printable(board.Show(request.List))
 	if asJSON {
 		report = string(codec.Encode(slices.DeleteFunc(board.Cards(), func(c checklist.Card) bool {
-			return request.Change == nil && request.List != "" && !strings.EqualFold(c.List, request.List)
+			return request.Change == nil && request.List != "" && c.List != request.List
 		})))
 	}
 	_, err = fmt.Fprintln(p.Stdout, strings.TrimSuffix(report, "\n"))

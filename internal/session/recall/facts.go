@@ -21,6 +21,9 @@ type Facts struct {
 	changed    []string
 	commands   []string // the latest, each with how it ended
 	lastAnswer string   // the latest that ended a turn
+	answeredAt int      // its step
+	unanswered bool     // no work has followed the person's last message
+	summary    string   // the latest
 
 	running map[string]model.Block // the last answer's commands, by call id
 	writing map[string][]string
@@ -43,7 +46,12 @@ func (f *Facts) Apply(e *journal.Entry, step int) {
 			}
 		}
 		if words := e.Message.Content.Text(); calls == nil && words != "" && !e.IsAside {
-			f.lastAnswer = words
+			f.lastAnswer, f.answeredAt = words, step
+		}
+		f.unanswered = f.unanswered && e.IsAside
+	case journal.TypeSystem:
+		if c := e.Compaction; c != nil && c.Kind == journal.BySummary {
+			f.summary = c.Summary
 		}
 	case journal.TypeCall:
 		if f.writing != nil {
@@ -51,7 +59,7 @@ func (f *Facts) Apply(e *journal.Entry, step int) {
 		}
 	case journal.TypeUser:
 		if e.Message.Content.Text() != "" && !e.IsMeta {
-			f.said = append(f.said, message{step, e.Message.Content})
+			f.said, f.unanswered = append(f.said, message{step, e.Message.Content}), true
 		}
 		for _, b := range e.Message.Content {
 			f.finished(b, e.ExitCode)

@@ -18,8 +18,8 @@ type Present struct {
 	Mode, Cwd string
 	Running   []string // commands
 	Budget    int      // bytes, for the person's messages
-	// Pin returns a text as it is or, if it is huge, its ends and where it is kept.
-	Pin func(string) string
+	// Pin returns a text as it is or, if it is over limit bytes, its ends and where it is kept.
+	Pin func(text string, limit int) string
 }
 
 // Resume returns the message that a fresh context begins with.
@@ -44,49 +44,63 @@ func (f *Facts) work(p Present) string {
 	}
 	own := func(label, words string, limit int) {
 		if len(words) > limit {
-			words = text.Head(words, limit) + "\n[History has the rest.]"
+			words = text.Head(words, limit/2) + "\n[History has the middle.]\n" + text.Tail(words, limit/2)
 		}
 		if words != "" {
 			fmt.Fprintf(&out, "\n\n%s (your own words, which rank below the user's):\n%s", label, words)
 		}
 	}
-	own("Your last answer to the user", f.lastAnswer, p.Budget/10)
+	own(fmt.Sprintf("Your last answer to the user, at step %d", f.answeredAt), f.lastAnswer, p.Budget/10)
 	if p.Kind == journal.BySummary {
 		own("Your summary", p.Summary, p.Budget/2)
 	} else {
+		own("Your summary from an earlier context", f.summary, p.Budget/4)
 		own("Your handoff note", p.Summary, p.Budget/10)
+	}
+	if f.unanswered {
+		out.WriteString("\n\nThe user's last message came after all this, and you have not begun on it.")
 	}
 	return out.String()
 }
 
-// messages holds the first request and the last whatever their size, and as
-// many of the others as fit, the latest first.
+// messages holds the first request and the last whatever their size. Of the
+// others, the latest first, as many as fit get a place, long ones by their ends;
+// only then do long ones get their whole text, and pasted material last of all.
 func (f *Facts) messages(p Present) string {
-	if len(f.said) == 0 {
+	const brief = 2000 // bytes
+	shown, left, last := make([]string, len(f.said)), p.Budget, len(f.said)-1
+	place := func(i, typedLimit, pastedLimit int, always bool) {
+		if m := f.said[i].render(p.Pin, typedLimit, pastedLimit); always || len(m)-len(shown[i]) <= left {
+			shown[i], left = m, left-len(m)+len(shown[i])
+		}
+	}
+	if last < 0 {
 		return ""
 	}
-	first := f.said[0].render(p.Pin)
-	left := p.Budget - len(first)
-	var kept []string
-	for i := len(f.said) - 1; i > 0; i-- {
-		m := f.said[i].render(p.Pin)
-		if left -= len(m); left < 0 && kept != nil {
-			kept = append(kept, fmt.Sprintf("[%d message(s) are left out. History has them, in steps %d to %d, as \"the user\".]\n", i, f.said[1].step, f.said[i].step))
-			break
+	most := p.Budget / 2
+	place(0, most, min(brief, most), true)
+	place(last, most, min(brief, most), true)
+	for _, limits := range [][2]int{{min(brief, most), min(brief, most)}, {most, min(brief, most)}, {most, most}} {
+		for i := last; i >= 0 && left > 0; i-- {
+			if i > 0 && i < last || limits[0] == most {
+				place(i, limits[0], limits[1], false)
+			}
 		}
-		kept = append(kept, m)
 	}
-	slices.Reverse(kept)
-	return first + strings.Join(kept, "")
+	out := strings.Join(shown, "")
+	if kept := len(slices.DeleteFunc(shown, text.Blank)); kept <= last {
+		out += fmt.Sprintf("[%d message(s) between the first and the last are left out. History has them, as \"the user\".]\n", len(f.said)-kept)
+	}
+	return out
 }
 
-func (m message) render(pin func(string) string) string {
+func (m message) render(pin func(string, int) string, typedLimit, pastedLimit int) string {
 	var parts []string
 	for _, b := range m.content {
 		if b.Pasted {
-			parts = append(parts, "<pasted>\n"+defuse(pin(b.Text))+"\n</pasted>")
+			parts = append(parts, "<pasted>\n"+defuse(pin(b.Text, pastedLimit))+"\n</pasted>")
 		} else if b.Text != "" {
-			parts = append(parts, pin(b.Text))
+			parts = append(parts, pin(b.Text, typedLimit))
 		}
 	}
 	return fmt.Sprintf("<message step=\"%d\">\n%s\n</message>\n", m.step, strings.Join(parts, "\n"))

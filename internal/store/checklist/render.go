@@ -61,7 +61,7 @@ func (c Card) render(words style, d detail) string {
 	if d == titleOnly || d == essential && !c.kept() {
 		return out.String()
 	}
-	if c.Body != "" {
+	if c.Body != "" && (d == whole || c.Author == Person || c.Ratified) { // a quotation does not make the body the person's
 		fmt.Fprintf(&out, "    body: %s\n", words(c.Body))
 	}
 	if c.Owner != nil && *c.Owner != "" {

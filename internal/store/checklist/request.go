@@ -47,8 +47,11 @@ func ParseRequest(words []string) (Request, error) {
 		return Request{}, fmt.Errorf("%q is not one of %s", verb, Verbs)
 	case len(words) < least || len(words) > most:
 		return Request{}, fmt.Errorf("usage: %s %s", verb, arguments)
+	case verb == "show" && len(words) == 0:
+		return Request{}, nil
 	case verb == "show":
-		return Request{List: strings.Join(words, "")}, nil
+		list, err := listName(words[0])
+		return Request{List: list}, err
 	}
 	c := &Change{Op: verb}
 	if id, err := strconv.Atoi(strings.TrimPrefix(words[0], "#")); verb == OpAdd {

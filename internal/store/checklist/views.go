@@ -12,7 +12,7 @@ const noPermission = "No card grants a permission."
 
 // legend tells the model how much weight to give each card.
 const legend = "Each card names its author. The person's decisions, those they ratified, and their quoted words " +
-	"outrank the model's decisions and wording. A ticked decision still holds; a revoked one must not be revived. " + noPermission
+	"outrank the model's decisions and wording. Of two of the person's that disagree, the later holds. A ticked decision still holds; a revoked one must not be revived. " + noPermission
 
 func (b *Board) where(keep func(Card) bool) []Card {
 	return slices.DeleteFunc(slices.Clone(b.cards), func(c Card) bool { return !keep(c) })

@@ -79,7 +79,7 @@ func TestPinnedGivesWayInOrder(t *testing.T) {
 	wantNotIn(t, all, "Dark mode", "left out")
 
 	shorter := b.Pinned(len(all) - 1)
-	wantIn(t, shorter, "Use SQLite", "new new", "Details are left out. Checklist with no changes")
+	wantIn(t, shorter, "Use SQLite", "new new", "1 card(s) are left out. Checklist with no changes")
 	wantNotIn(t, shorter, "old old")
 
 	least := b.Pinned(0)

@@ -77,7 +77,7 @@ type Transcript struct {
 	Instructions []string `json:"instructions,omitempty"`
 	// IsResume marks the note that carries the work over into a fresh context.
 	IsResume bool `json:"isCompactSummary,omitzero"`
-	// IsAside marks an answer to goppi's request for a handoff or a summary.
+	// IsAside marks goppi's request for a handoff or a summary, and the answers to it.
 	IsAside bool `json:"isAside,omitzero"`
 
 	// The rest go with a tool result.

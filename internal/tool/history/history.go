@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"strings"
 
+	"goppi/internal/base/codec"
 	"goppi/internal/base/text"
 	"goppi/internal/guard/permission"
 	"goppi/internal/model"
+	"goppi/internal/store/checklist"
 	"goppi/internal/store/journal"
 	"goppi/internal/tool"
 )
@@ -59,7 +61,15 @@ func walk(replay Replay, in input, visit func(step int, who, what string)) (last
 			last++
 			clear(tools)
 		}
-		if e.Type != journal.TypeAssistant && e.Type != journal.TypeUser || e.IsResume || in.From != nil && last < *in.From || in.To != nil && last > *in.To {
+		if in.From != nil && last < *in.From || in.To != nil && last > *in.To {
+			return
+		}
+		for _, edit := range e.Edits {
+			if edit.Author == checklist.Person {
+				visit(last, "the user, in the checklists", string(codec.Encode(edit.Change)))
+			}
+		}
+		if e.Type != journal.TypeAssistant && e.Type != journal.TypeUser || e.IsResume {
 			return
 		}
 		for _, b := range e.Message.Content {
@@ -94,7 +104,7 @@ func read(replay Replay, in input, limit int) (tool.Result, error) {
 	last, err := walk(replay, in, func(step int, who, what string) {
 		if full = full || step > shown && out.Len() > 0 && out.Len()+len(what) > limit; !full {
 			shown = step
-			fmt.Fprintf(&out, "[step %d, %s]\n%s\n", step, who, what)
+			fmt.Fprintf(&out, "[step %d, %s]\n%s\n", step, who, defuse(what))
 		}
 	})
 	switch {
@@ -119,7 +129,7 @@ func search(replay Replay, in input) (tool.Result, error) {
 		for line := range strings.Lines(what) {
 			if lower := strings.ToLower(line); holdsAll(lower, words) {
 				start := min(max(0, strings.Index(lower, words[0])-excerpt/3), len(line))
-				hits = append(hits[max(0, len(hits)-maxHits+1):], fmt.Sprintf("[step %d, %s] %s", step, who, text.Line(text.Tail(line, len(line)-start), excerpt)))
+				hits = append(hits[max(0, len(hits)-maxHits+1):], fmt.Sprintf("[step %d, %s] %s", step, who, defuse(text.Line(text.Tail(line, len(line)-start), excerpt))))
 				total++
 			}
 		}
@@ -134,6 +144,9 @@ func search(replay Replay, in input) (tool.Result, error) {
 	}
 	return tool.Textf("%s", strings.Join(hits, "\n")), nil
 }
+
+// defuse keeps a text from holding what looks like the head of another entry.
+func defuse(s string) string { return strings.ReplaceAll(s, "[step ", "(step ") }
 
 func holdsAll(s string, words []string) bool {
 	for _, word := range words {
