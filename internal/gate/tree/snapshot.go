@@ -3,6 +3,7 @@ package tree
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +70,8 @@ func (s *Store) store(ctx context.Context, files map[string]fs.FileInfo, last me
 // feed writes what has changed since last, and fills in entries.
 func (s *Store) feed(w *bufio.Writer, files map[string]fs.FileInfo, last memo, entries map[string]entry, settled int64) error {
 	say := func(format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) } // w keeps its first error
-	say("commit refs/heads/none\ncommitter goppi <> 0 +0000\ndata 0\n")
+	// Two imports at once that make the same pack trip over each other, hence the random name.
+	say("commit refs/heads/none\ncommitter %s <> 0 +0000\ndata 0\n", rand.Text())
 	if len(last.Files) > 0 {
 		say("M 040000 %s \"\"\n", last.ID)
 	}
