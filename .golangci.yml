@@ -27,6 +27,10 @@ linters:
           files: ["**/internal/session/**"]
           list-mode: lax
           deny: [{pkg: goppi/internal/front, desc: a higher layer}]
+        gate:
+          files: ["**/internal/gate/**"]
+          list-mode: lax
+          deny: [{pkg: goppi/internal/front, desc: a higher layer}, {pkg: goppi/internal/session, desc: a higher layer}]
         agent:
           files: ["**/internal/agent/**"]
           list-mode: lax

@@ -72,7 +72,7 @@ func New(s *Setup, host Host) (*Guard, error) {
 	}
 	o := s.Options.Settings
 	g.Sandbox = sandbox.New(sandbox.Config{
-		Env: g.Env(), CacheDir: filepath.Join(o.Folders.Cache, "sandbox", fmt.Sprintf("%x", sha256.Sum256([]byte(o.TrustedFolder())))[:16]),
+		Env: g.Env(), CacheDir: s.CacheDir(),
 		Profile: func() sandbox.Profile { return g.current.Load().profile() },
 	})
 	g.hooks = hook.Engine{
@@ -85,6 +85,12 @@ func New(s *Setup, host Host) (*Guard, error) {
 	}
 	g.watchNamedFiles()
 	return g, nil
+}
+
+// CacheDir is a folder of the project's own that confined commands can write in too.
+func (s *Setup) CacheDir() string {
+	o := s.Options.Settings
+	return filepath.Join(o.Folders.Cache, "sandbox", fmt.Sprintf("%x", sha256.Sum256([]byte(o.TrustedFolder())))[:16])
 }
 
 func (g *Guard) adopt(s *Setup) {

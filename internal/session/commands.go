@@ -28,6 +28,8 @@ func slashCommands() []slashCommand {
 		{"compact", "[focus]", "replace the context with the model's summary and the pinned parts", (*turn).compactCommand},
 		{"context", "", "show what fills the window", (*turn).contextCommand},
 		{"cost", "", "show tokens, money and cache misses", (*turn).costCommand},
+		{"gate", "[on | off]", "switch the gate for this session", (*turn).gateCommand},
+		{"goal", "[TEXT | clear]", "work until a goal is verified, or show or drop it", (*turn).goalCommand},
 		{"help", "", "list these commands", (*turn).helpCommand},
 		{"reset", "[on | off | at PERCENT]", "reset the context now, or say when this session does so by itself", (*turn).resetCommand},
 	}

@@ -85,7 +85,7 @@ func (t *turn) endContext(c journal.Compaction) error {
 		if err := t.answerOpenCalls(); err != nil {
 			return err
 		}
-		c.PreTokens = t.log.window.Tokens()
+		c.PreTokens, t.gateNote = t.log.window.Tokens(), ""
 		return t.log.record(&journal.Entry{Type: journal.TypeSystem, Subtype: journal.Boundary, Compaction: &c})
 	})
 }

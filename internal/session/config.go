@@ -38,7 +38,8 @@ type Config struct {
 	OutputLimit               int       // bytes of a result that the model is sent whole
 	OutputSchema              codec.Raw // asks for structured output
 
-	Room Room
+	Room   Room
+	Gating Gating
 	// MustBeThePerson, if set, fails if goppi was started by an agent, which may not use command.
 	MustBeThePerson func(command string) error
 

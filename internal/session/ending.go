@@ -49,8 +49,8 @@ func (t *turn) goOn(ctx context.Context, answer *model.Message) (bool, error) {
 	switch {
 	case t.cramped:
 		reminder = crampedReminder
-	case t.result.Output != nil || !called && !wantsOutput && !empty:
-		if more, err := t.mustGoOn(ctx); !more || err != nil {
+	case t.result.Output != nil || !wantsOutput && (t.claim != nil || !called && !empty):
+		if more, err := t.wantsToEnd(ctx); !more || err != nil {
 			return false, err
 		}
 		t.result.Output = nil
@@ -75,6 +75,22 @@ func (t *turn) goOn(ctx context.Context, answer *model.Message) (bool, error) {
 		t.tell(reminder)
 	}
 	return true, nil
+}
+
+// wantsToEnd reports whether the model must go on. Stop hooks come before the
+// gate, since they may change files.
+func (t *turn) wantsToEnd(ctx context.Context) (more bool, err error) {
+	if t.claim != nil {
+		t.result.Text = t.claim.Summary
+	}
+	if more, err = t.mustGoOn(ctx); more || err != nil {
+		t.claim = nil
+		return more, err
+	}
+	if more, err = t.passGate(ctx); !more || err != nil {
+		return false, err
+	}
+	return true, t.checkBudget()
 }
 
 // checkWhole keeps half an answer from passing for a whole one.

@@ -19,6 +19,7 @@ import (
 // Open starts or resumes a session. A new one leaves no trace before its first prompt.
 func Open(ctx context.Context, c Config) (*Session, error) {
 	s := &Session{config: c, inbox: make(chan message, 256), closed: make(chan struct{}), spent: Spending{}, served: map[string]int{}}
+	s.wake, s.awaited, s.newGoal = make(chan struct{}, 1), map[string]bool{}, c.Gating.Goal
 	s.forgetInstructions()
 	s.log = &recorder{state: newState(tool.NewWorkspace(c.root(), c.folders().Home)), feed: &s.feed}
 	if repo, ok := git.Find(c.root()); ok {

@@ -11,6 +11,7 @@ import (
 
 	"goppi/internal/base/codec"
 	"goppi/internal/base/text"
+	"goppi/internal/gate"
 	"goppi/internal/model"
 	"goppi/internal/session/prompt"
 	"goppi/internal/store/journal"
@@ -34,7 +35,7 @@ func (t *turn) open(ctx context.Context, prompt model.Content) error {
 		if err := t.answerOpenCalls(); err != nil {
 			return err
 		}
-		entries := slices.Concat(t.identity(prompt), t.context(), opening, t.resumeNote(), t.dateNews())
+		entries := slices.Concat(t.identity(prompt), t.context(), opening, t.resumeNote(), t.gateNews(), t.dateNews())
 		for _, news := range t.news { // what hooks add to a session or a prompt lasts as they do
 			entries = append(entries, lastingEntry(news))
 		}
@@ -127,7 +128,7 @@ func (t *turn) context() []*journal.Entry {
 func (s *Session) specs(small bool) (specs []model.ToolSpec) {
 	for _, t := range s.pipeline.Tools {
 		spec := t.Spec()
-		if small && !slices.Contains(s.listTools, t) {
+		if small && !slices.Contains(s.listTools, t) && t.Name != gate.FinishName {
 			spec.Description, _, _ = strings.Cut(spec.Description, ". ")
 		}
 		if !t.Deferred {
@@ -139,7 +140,7 @@ func (s *Session) specs(small bool) (specs []model.ToolSpec) {
 
 // toolChoice is a digest of what the user has done to the set of tools.
 func (s *Session) toolChoice() string {
-	return fmt.Sprintf("%x", sha256.Sum256(codec.Encode([]any{s.leftOut, s.config.OutputSchema.String()})))[:16]
+	return fmt.Sprintf("%x", sha256.Sum256(codec.Encode([]any{s.leftOut, s.config.OutputSchema.String(), s.gateIsOn()})))[:16]
 }
 
 func cutEntry(c *journal.Cut) *journal.Entry { return &journal.Entry{Type: journal.TypeCut, Cut: c} }

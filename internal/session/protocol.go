@@ -9,6 +9,7 @@ import (
 	"goppi/internal/model"
 	"goppi/internal/model/retry"
 	"goppi/internal/store/journal"
+	"goppi/internal/store/receipt"
 	"goppi/internal/tool/shell"
 )
 
@@ -89,6 +90,8 @@ type Result struct {
 	Failure  *model.Error
 	Deferred *model.Block // the call that was put off
 
+	Receipt *receipt.Receipt // if the gate was on, and the turn was work
+
 	StopReason        string
 	Turns             int // the prompt, and each time that the model was answered
 	Duration, APITime time.Duration
@@ -96,6 +99,17 @@ type Result struct {
 	Denied            []model.Block
 	// Spent covers all turns since the session was opened.
 	Spent Spending
+}
+
+// ExitCode is what a run that ends with this result exits with.
+func (r *Result) ExitCode() int {
+	switch outOfBudget := r.Ending == MaxTurns || r.Ending == MaxBudget; {
+	case r.Receipt != nil && (outOfBudget || !r.Ending.Failed()):
+		return r.Receipt.ExitCode()
+	case r.Ending.Failed():
+		return 1
+	}
+	return 0
 }
 
 // A Spend is what one model has used.

@@ -32,6 +32,7 @@ type Session struct {
 	guard      *guard.Guard
 	loaded     atomic.Pointer[func() *instructions.Set]
 	memory     instructions.Memory
+	tools      []*tool.Tool // all but Finish, which comes and goes with the gate
 	listTools  []*tool.Tool
 	served     map[string]int // the windows that servers' refusals have shown, by model; used by one turn at a time
 	pipeline   *tool.Pipeline
@@ -42,6 +43,7 @@ type Session struct {
 	// inbox is how every other goroutine reaches the owner. It is buffered so
 	// that a fast stream need not wait for each delta to be published.
 	inbox  chan message
+	wake   chan struct{} // see rouse
 	closed chan struct{} // after which nothing reads the inbox
 
 	// The rest belongs to the owner.
@@ -50,9 +52,13 @@ type Session struct {
 	prompts     []model.Content
 	news        []string // for the model, before its next request
 	spent       Spending
-	interrupted bool   // the last turn was
-	title       string // from a hook
-	greeted     bool   // the hooks know that the session has started
+	interrupted bool            // the last turn was
+	title       string          // from a hook
+	newGoal     string          // from the command line, until it is recorded
+	gateNote    string          // what this context was last told of the goal and the checks
+	awaited     map[string]bool // the background tasks that the work waits for
+	woken       bool            // one has ended, and the model has not heard
+	greeted     bool            // the hooks know that the session has started
 }
 
 // A message is work for the owner or, without that, an event to publish.
@@ -124,9 +130,21 @@ func (s *Session) Send(c Command) {
 		}
 		if c.Prompt != nil {
 			s.prompts = append(s.prompts, c.Prompt)
+			s.rouse()
 			s.startTurn()
 		}
 	})
+}
+
+// steering returns how many of the waiting prompts join the running turn. A
+// /clear waits for its end, and so does all that follows it.
+func (s *Session) steering() int {
+	for i, prompt := range s.prompts {
+		if name, _ := commandIn(prompt); name == "clear" {
+			return i
+		}
+	}
+	return len(s.prompts)
 }
 
 func (s *Session) interrupt() {
@@ -141,7 +159,7 @@ func (s *Session) startTurn() {
 		return
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
-	t := &turn{Session: s, cancel: cancel, prompt: s.prompts[0], done: make(chan struct{})}
+	t := &turn{Session: s, cancel: cancel, prompt: s.prompts[0], done: make(chan struct{}), failures: map[string]int{}}
 	s.turn, s.prompts, s.interrupted = t, s.prompts[1:], false
 	go func() {
 		result := t.run(ctx)

@@ -8,22 +8,25 @@ import (
 	"go.uber.org/goleak"
 
 	"goppi/internal/base/env"
+	"goppi/internal/base/text"
 	"goppi/internal/config/settings"
 	"goppi/internal/guard"
 	"goppi/internal/guard/permission"
 	"goppi/internal/model"
 	mt "goppi/internal/model/modeltest"
 	"goppi/internal/model/provider"
+	"goppi/internal/store/receipt"
 )
 
-func openAt(t *testing.T, server *mt.Server) *Session {
+func openAt(t *testing.T, server *mt.Server, gating Gating) *Session {
 	t.Helper()
 	dir := t.TempDir()
 	vars := env.Vars{"ANTHROPIC_BASE_URL": server.URL, "PATH": "/usr/bin:/bin"}
 	s, err := Open(t.Context(), Config{
 		Setup: guard.Load(guard.Options{Env: vars, Mode: permission.Bypass, Settings: settings.Options{
-			Root: dir, Folders: settings.Folders{Home: dir, Claude: dir, Config: dir, Data: dir, Managed: dir},
+			Root: t.TempDir(), Folders: settings.Folders{Home: dir, Claude: dir, Config: dir, Data: dir, Managed: dir},
 		}}),
+		Gating:   gating,
 		Resolver: provider.NewResolver(vars, provider.Catalogue{}, "test"),
 	})
 	if err != nil {
@@ -45,7 +48,7 @@ func TestCommandsInMidTurn(t *testing.T) {
 		return mt.Reply{Calls: []mt.Call{{Name: "Bash", Input: `{"command":"true"}`}}}
 	})
 	defer server.Close()
-	s = openAt(t, server)
+	s = openAt(t, server, Gating{})
 	events := s.Follow(0)
 	say("first")
 	var story []string
@@ -66,6 +69,33 @@ func TestCommandsInMidTurn(t *testing.T) {
 	}
 }
 
+func TestThePersonsNextMessageCancelsTheJudge(t *testing.T) {
+	var s *Session
+	say := func(text string) { s.Send(Command{Prompt: model.Content{model.Text(text)}}) }
+	server := mt.Start(func(r *mt.Request) mt.Reply {
+		switch {
+		case len(r.Tools) > 0:
+			return mt.Reply{Text: "heard " + text.Tail(r.Last().Text, 4)}
+		case !strings.Contains(r.Last().Text, "wait"):
+			say("wait")
+			<-r.Gone
+		}
+		return mt.Reply{Text: `{"ok": true}`}
+	})
+	defer server.Close()
+	s = openAt(t, server, Gating{Goal: "chat", Demanded: true})
+	events := s.Follow(0)
+	say("chat")
+	for e := range events {
+		if e.Kind != TurnEnded {
+			continue
+		}
+		if r := e.Result; r.Text != "heard wait" || r.Receipt.State != receipt.Unchecked || s.Close(t.Context()) != nil {
+			t.Fatalf("%+v", r)
+		}
+	}
+}
+
 func TestTurnsSteeringAndCloseLeaveNothingBehind(t *testing.T) {
 	defer goleak.VerifyNone(t)
 	var s *Session
@@ -78,7 +108,7 @@ func TestTurnsSteeringAndCloseLeaveNothingBehind(t *testing.T) {
 		return mt.Reply{Calls: []mt.Call{{Name: "Bash", Input: `{"command":"sleep 300 & sleep 300","run_in_background":true}`}}}
 	})
 	defer server.Close()
-	s = openAt(t, server)
+	s = openAt(t, server, Gating{})
 	events := s.Follow(0)
 	say("first")
 	var answers []string

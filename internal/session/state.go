@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"goppi/internal/agent/window"
+	"goppi/internal/gate/tree"
 	"goppi/internal/guard/classifier"
 	"goppi/internal/model"
 	"goppi/internal/session/ledger"
@@ -32,6 +33,10 @@ type state struct {
 	startTokens int                 // of this context, before its first answer
 	askedAside  bool                // for a handoff or a summary, and no reset has followed
 	resetRule   *journal.ResetRule
+
+	gateOn *bool
+	goal   string
+	base   tree.ID // of work that has not ended well yet
 
 	header      *journal.Header
 	model, name string
@@ -63,6 +68,8 @@ func (st *state) apply(e *journal.Entry) {
 	switch e.Type {
 	case journal.TypeSystem:
 		st.endContext(e.Compaction)
+	case journal.TypeGate, journal.TypeEnding:
+		st.applyGate(e)
 	case journal.TypeResetRule:
 		st.resetRule = e.ResetRule
 	case journal.TypeChecklist:
@@ -129,5 +136,6 @@ func (st *state) endContext(c *journal.Compaction) {
 	st.deeds = append(slices.DeleteFunc(slices.Clone(st.deeds[:old]), func(d classifier.Deed) bool { return d.Call != nil }), st.deeds[old:]...)
 	if st.askedAside = false; c.Kind == journal.ByClear {
 		st.facts, st.deeds, st.resumeDue = recall.Facts{}, nil, nil
+		st.goal, st.base = "", ""
 	}
 }

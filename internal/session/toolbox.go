@@ -70,6 +70,7 @@ func (s *Session) equip() (err error) {
 		}
 		tools = append(tools, output)
 	}
+	s.tools = tools
 	s.pipeline = &tool.Pipeline{Tools: tools, Guard: s.guard, Outputs: outputs, Starting: s.callStarting}
 	return nil
 }
@@ -163,6 +164,12 @@ func (s *Session) processEnded(family proc.Family) {
 func (s *Session) taskChanged(task shell.Task) {
 	s.post(func() {
 		s.feed.publish(Event{Kind: TaskChanged, Task: &task})
+		if delete(s.awaited, task.ID); task.Awaited && task.Status == shell.Running {
+			s.awaited[task.ID] = true
+		} else if task.Awaited {
+			s.woken = s.woken || !task.Expected
+			s.rouse()
+		}
 		if task.Status != shell.Running && !task.Expected {
 			s.news = append(s.news, task.Summary+" Its output is in "+task.OutputFile)
 		}

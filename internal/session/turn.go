@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"goppi/internal/agent"
+	"goppi/internal/gate"
 	"goppi/internal/model"
 	"goppi/internal/model/retry"
 	"goppi/internal/store/journal"
@@ -42,12 +43,19 @@ type turn struct {
 	aside         bool   // the model is answering goppi, not the person
 	openedContext bool   // this turn did, so its start is up to date
 	resumed       string // the last resume message
+
+	gate       *gate.Gate  // nil while it is off
+	claim      *gate.Claim // from a Finish in the last answer
+	usedTools  bool
+	failures   map[string]int // of each call, since the last edit
+	goalPrompt string         // from /goal
 }
 
 func (t *turn) run(ctx context.Context) *Result {
 	began := time.Now()
 	t.caller.Reset()
 	target := t.caller.Target()
+	t.offerFinish()
 	t.emit(Event{Kind: TurnStarted, Start: &Start{
 		Cwd: t.config.root(), Model: target.Name, Mode: string(t.guard.Setup().Policy.Mode), KeySource: target.KeySource,
 		Tools: tool.Names(t.pipeline.Tools), Commands: commandNames(),
@@ -68,6 +76,7 @@ func (t *turn) run(ctx context.Context) *Result {
 		return nil
 	})
 	t.conclude(err)
+	t.closeGate()
 	t.fireEnding(ctx)
 	t.result.Duration = time.Since(began)
 	return &t.result
@@ -80,9 +89,11 @@ func (t *turn) prepare(ctx context.Context) (ready bool, err error) {
 		return false, err
 	}
 	if command != nil {
-		t.result.Turns = 0
-		t.result.Text, err = command(t, ctx)
-		return false, err
+		if t.result.Text, err = command(t, ctx); t.goalPrompt == "" || err != nil {
+			t.result.Turns = 0
+			return false, err
+		}
+		t.prompt, t.goalPrompt = model.Content{model.Text(t.goalPrompt)}, ""
 	}
 	resumed, err := t.runDeferred(ctx)
 	if err != nil || len(t.prompt) == 0 && !resumed {
@@ -92,6 +103,9 @@ func (t *turn) prepare(ctx context.Context) (ready bool, err error) {
 		if err := t.submit(ctx, t.prompt); err != nil {
 			return false, err
 		}
+	}
+	if err := t.armGate(ctx); err != nil {
+		return false, err
 	}
 	return true, t.open(ctx, t.prompt)
 }
@@ -118,11 +132,7 @@ func (t *turn) shape(ctx context.Context) (model.Request, error) {
 func (t *turn) catchUp(ctx context.Context) error {
 	var waiting []model.Content
 	err := t.do(func() error {
-		// A /clear waits for the turn to end, and so does all that follows it.
-		later := slices.IndexFunc(append(t.prompts, nil), func(p model.Content) bool {
-			name, _ := commandIn(p)
-			return p == nil || name == "clear"
-		})
+		later := t.steering()
 		waiting, t.prompts = t.prompts[:later], t.prompts[later:]
 		return t.log.record(slices.Concat(t.dateNews(), t.nested)...)
 	})
@@ -137,8 +147,13 @@ func (t *turn) catchUp(ctx context.Context) error {
 				report = failure.Error()
 			}
 			t.emit(Event{Kind: Notice, Text: report})
-		} else if t.submit(ctx, prompt) == nil {
-			err = t.do(func() error { return t.log.record(append(t.takeNews(), t.promptEntry(prompt))...) })
+			if prompt = nil; t.goalPrompt != "" {
+				prompt, t.goalPrompt = model.Content{model.Text(t.goalPrompt)}, ""
+			}
+			err = t.armGate(ctx)
+		}
+		if err == nil && (prompt == nil || t.submit(ctx, prompt) == nil) {
+			err = t.open(ctx, prompt)
 		}
 	}
 	return err
@@ -150,7 +165,7 @@ func (t *turn) request(context.Context) (request model.Request, err error) {
 			return err
 		}
 		err := t.log.record(append(t.takeNews(), t.listNews()...)...)
-		request = t.log.window.Request()
+		request, t.woken = t.log.window.Request(), false
 		return err
 	})
 	request.CacheKey, t.asked = t.ID(), time.Now()
@@ -218,6 +233,7 @@ func (t *turn) finished(o tool.Outcome) error {
 		t.emit(Event{Kind: CallDenied, Call: new(o.Call), Text: o.Content.Text()})
 	}
 	t.noteOutput(o)
+	t.noteForGate(o)
 	target := t.caller.Target()
 	o, withheld := t.budget(o)
 	return t.do(func() error {

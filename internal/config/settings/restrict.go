@@ -76,13 +76,16 @@ func (l *Loaded) restrictUntrusted(layer *Layer, weaker object) {
 		"sandbox.excludedCommands", "sandbox.autoAllowBashIfSandboxed", "sandbox.allowUnsandboxedCommands", "sandbox.filesystem.allowWrite",
 		"sandbox.filesystem.allowRead", "sandbox.network.allowedDomains", "sandbox.network.allowUnixSockets",
 		"sandbox.network.allowAllUnixSockets", "sandbox.network.allowLocalBinding", "useAutoModeDuringPlan",
-		"model", "fallbackModel", "goppi.model", "env.ANTHROPIC_MODEL", // a model's name says where the code is sent
+		"goppi.checks", "goppi.judgeModel", "model", "fallbackModel", "goppi.model", "env.ANTHROPIC_MODEL", // a model's name says where the code is sent
 	}, absent)
 	if mode := value("permissions.defaultMode"); mode != nil && leniency(mode) > leniency(lookUp(weaker, "permissions", "defaultMode")) {
 		raises = append(raises, "permissions.defaultMode")
 	}
 	if value("sandbox.enabled") == false {
 		raises = append(raises, "sandbox.enabled")
+	}
+	if value("goppi.gate") == false {
+		raises = append(raises, "goppi.gate")
 	}
 	confines := value("sandbox.enabled") == true
 	if len(runs)+len(raises) == 0 && !confines || l.options.Trusted() {

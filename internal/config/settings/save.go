@@ -25,7 +25,8 @@ type Change struct {
 	Key         []string
 	Value       string
 	Add, Remove []string
-	Clear       bool // the list is emptied first
+	Append      codec.Raw // one more item, of any type
+	Clear       bool      // the list is emptied first
 }
 
 // Save makes a change to a file, and keeps every other byte, comments included.
@@ -123,15 +124,20 @@ func (c Change) applyToList(list *hujson.Array, f format, indent string) {
 		}
 		list.Elements = slices.Delete(list.Elements, i, i+1)
 	}
-	for _, text := range c.Add {
-		if slices.ContainsFunc(list.Elements, func(item hujson.Value) bool { return textOf(item) == text }) {
-			continue
-		}
+	add := func(item codec.Raw) {
 		var last *hujson.Value
 		if n := len(list.Elements); n > 0 {
 			last = &list.Elements[n-1]
 		}
-		list.Elements = append(list.Elements, hujson.Value{BeforeExtra: f.lead(last, &list.AfterExtra, indent), Value: hujson.Literal(codec.Encode(text))})
+		list.Elements = append(list.Elements, hujson.Value{BeforeExtra: f.lead(last, &list.AfterExtra, indent), Value: hujson.Literal(item)})
+	}
+	for _, text := range c.Add {
+		if !slices.ContainsFunc(list.Elements, func(item hujson.Value) bool { return textOf(item) == text }) {
+			add(codec.Encode(text))
+		}
+	}
+	if c.Append != nil {
+		add(c.Append)
 	}
 	if n := len(list.Elements); n > 0 && trailingComma {
 		list.Elements[n-1].AfterExtra = hujson.Extra{}

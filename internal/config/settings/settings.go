@@ -110,6 +110,29 @@ type Goppi struct {
 	Model      string `json:"model"`
 	ResetAt    int    `json:"resetAt"` // percent of the window
 	LastResort string `json:"lastResort"`
+
+	Gate              *bool   `json:"gate"`
+	Checks            []Check `json:"checks"`
+	CheckTimeout      float64 `json:"checkTimeout"` // seconds
+	CompareWithBefore *bool   `json:"compareWithBefore"`
+	JudgeModel        string  `json:"judgeModel"`
+	JudgeCanRead      bool    `json:"judgeCanRead"`
+}
+
+// A Check is a command for the gate, which may also be written as just that.
+type Check struct {
+	Command string  `json:"command"`
+	NoWorse bool    `json:"noWorse"`
+	Timeout float64 `json:"timeout"` // seconds
+}
+
+// UnmarshalJSON accepts both forms.
+func (c *Check) UnmarshalJSON(data []byte) error {
+	if codec.Raw(data).Kind() == '"' {
+		return codec.Decode(data, &c.Command)
+	}
+	type plain Check
+	return codec.Decode(data, (*plain)(c))
 }
 
 // A List is a list of names, which may also be written as one string with commas.

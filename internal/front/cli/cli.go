@@ -60,7 +60,7 @@ func Main(p Process) int {
 	f.declare(root.Flags())
 	// With -p, a word such as "sessions" is a prompt.
 	if !slices.Contains(p.Args, "-p") && !slices.Contains(p.Args, "--print") {
-		root.AddCommand(sessionsCommand(p), checklistCommand(p), doctorCommand(p), trustCommand(p), permissionsCommand(p))
+		root.AddCommand(sessionsCommand(p), checklistCommand(p), doctorCommand(p), gateCommand(p), statsCommand(p), trustCommand(p), permissionsCommand(p))
 	} else {
 		root.CompletionOptions.DisableDefaultCmd = true
 	}
@@ -98,6 +98,9 @@ func run(ctx context.Context, p Process, f *flags, args []string) error {
 		if prompt, err = readPrompt(p, args); err != nil {
 			return err
 		}
+		if len(prompt) == 0 && f.goal != "" {
+			prompt = model.Content{model.Text(config.Gating.Goal)}
+		}
 		noPrompt = missingPrompt(f, prompt)
 	}
 	if noPrompt != nil && f.resume == "" && !f.continueLatest {
@@ -127,9 +130,9 @@ func run(ctx context.Context, p Process, f *flags, args []string) error {
 	if noPrompt != nil && !s.HasDeferred() {
 		return errors.Join(noPrompt, s.Close(ctx))
 	}
-	succeeded, err := print.Run(ctx, s, prompt, options)
-	if err == nil && !succeeded {
-		return exitCode(1)
+	code, err := print.Run(ctx, s, prompt, options)
+	if err == nil && code != 0 {
+		return exitCode(code)
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"goppi/internal/base/text"
 	"goppi/internal/base/version"
 	"goppi/internal/front/print"
+	"goppi/internal/gate"
 	"goppi/internal/model/provider"
 	"goppi/internal/model/retry"
 	"goppi/internal/session"
@@ -66,7 +67,7 @@ func configure(ctx context.Context, p Process, f *flags) (c session.Config, o pr
 		Format: f.outputFormat, Verbose: f.verbose || s.Verbose, Stdout: p.Stdout, Stderr: p.Stderr,
 		StdoutIsTerminal: isTerminal(p.Stdout), Progress: isTerminal(p.Stderr),
 	}
-	return c, o, errors.Join(promptErr, addedErr, configureModels(&c, f), configureLimits(&c), configureRoom(&c))
+	return c, o, errors.Join(promptErr, addedErr, configureModels(&c, f), configureLimits(&c), configureRoom(&c), configureGate(&c, f))
 }
 
 // check refuses flags that make no sense, alone or together.
@@ -87,6 +88,8 @@ func (f *flags) check() error {
 		return errors.New("--fork-session needs --continue or --resume")
 	case f.sessionID != "" && resuming && !f.fork:
 		return errors.New("--session-id names a new session, so with --continue or --resume it needs --fork-session")
+	case f.set.Changed("goal") && text.Blank(f.goal):
+		return errors.New("--goal is empty")
 	case len(f.name) > maxName:
 		return fmt.Errorf("--name is longer than %d bytes", maxName)
 	}
@@ -165,5 +168,13 @@ func configureRoom(c *session.Config) error {
 	case lower > 0:
 		room.Percent = min(room.Percent, lower)
 	}
+	return err
+}
+
+func configureGate(c *session.Config, f *flags) (err error) {
+	s, g := c.Setup, &c.Gating
+	g.On, g.Goal = s.Goppi.Gate != nil && *s.Goppi.Gate, strings.TrimSpace(text.Clean(f.goal))
+	g.Demanded = g.Goal != "" || len(f.checks)+len(f.noWorse) > 0
+	g.Checks, err = gate.UsersChecks(s, f.checks, f.noWorse)
 	return err
 }

@@ -9,6 +9,8 @@ import (
 // flags are the root command's, under Claude Code's names.
 type flags struct {
 	sourceFlags
+	checkFlags
+	goal string
 
 	print, verbose, version     bool
 	outputFormat, schema        string
@@ -30,6 +32,9 @@ func (f *flags) declare(set *pflag.FlagSet) {
 	set.StringVar(&f.schema, "json-schema", "", "answer with JSON that fits this `schema`")
 	set.IntVar(&f.maxTurns, "max-turns", 0, "stop after `n` answers from the model")
 	set.Float64Var(&f.maxBudget, "max-budget-usd", 0, "stop once this many `dollars` are spent")
+
+	set.StringVar(&f.goal, "goal", "", "work until this `text` is verified, or blocked")
+	f.checkFlags.declare(set)
 
 	set.StringVar(&f.model, "model", "", "`model`: an id, an alias such as sonnet, or provider/model")
 	set.StringSliceVar(&f.fallbacks, "fallback-model", nil, "up to three `models`, with commas, for when that one is unavailable")
@@ -53,6 +58,14 @@ func (f *flags) declare(set *pflag.FlagSet) {
 	set.String("append-system-prompt", "", "add this `text` to the system prompt")
 	set.String("append-system-prompt-file", "", "the same, from a `file`")
 	set.BoolVarP(&f.version, "version", "v", false, "print the version")
+}
+
+// checkFlags name the user's checks.
+type checkFlags struct{ checks, noWorse []string }
+
+func (f *checkFlags) declare(set *pflag.FlagSet) {
+	set.StringArrayVar(&f.checks, "check", nil, "a `command` that must pass before the work ends; repeatable")
+	set.StringArrayVar(&f.noWorse, "check-no-worse", nil, "a `command` that must gain no failure; repeatable")
 }
 
 func normalize(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -84,7 +97,7 @@ func spread(set *pflag.FlagSet, args []string) []string {
 		if flag == nil || flag.NoOptDefVal != "" {
 			continue
 		}
-		isList := flag.Value.Type() == "stringArray"
+		isList := flag.Value.Type() == "stringArray" && strings.Contains(flag.Usage, "...`")
 		// pflag would take a flag that follows for the missing value.
 		if i+1 == len(args) || (isList || flag.Name == "resume") && strings.HasPrefix(args[i+1], "-") {
 			return out

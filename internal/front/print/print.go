@@ -38,9 +38,9 @@ type Options struct {
 	Progress         bool // show each step on Stderr
 }
 
-// Run works on prompt and closes the session. It reports whether the turn
-// completed; if it did not, the output says why.
-func Run(ctx context.Context, s *session.Session, prompt model.Content, o Options) (succeeded bool, err error) {
+// Run works on prompt and closes the session. It returns the exit code; the
+// output says why if that is not 0.
+func Run(ctx context.Context, s *session.Session, prompt model.Content, o Options) (code int, err error) {
 	// The session is watched apart from the printing, so that an interrupt or the
 	// turn's end stops its commands even while nobody reads stdout.
 	watched, printed := s.Follow(0), s.Follow(0)
@@ -67,13 +67,13 @@ func Run(ctx context.Context, s *session.Session, prompt model.Content, o Option
 		select {
 		case err = <-printing:
 		case <-time.After(lastWords):
-			return false, context.Cause(ctx)
+			return 1, context.Cause(ctx)
 		}
 	}
-	if err != nil || p.ending == session.Crashed { // closing had the same trouble
-		return false, err
+	if err != nil || p.last.Ending == session.Crashed { // closing had the same trouble
+		return 1, err
 	}
-	return !p.ending.Failed(), closeErr
+	return p.last.ExitCode(), closeErr
 }
 
 // lastWords is how long a stdout that nobody reads can delay the exit after a signal.
@@ -81,10 +81,9 @@ const lastWords = 50 * time.Millisecond
 
 // all prints a session's events and then its result. If printing fails, it calls stop.
 func (p *printer) all(ctx context.Context, events iter.Seq[session.Event], stop func()) error {
-	var result *session.Result
 	for e := range events {
 		if e.Kind == session.TurnEnded {
-			result, p.ending = e.Result, e.Result.Ending
+			p.last = e.Result
 		} else if err := p.event(e); err != nil {
 			stop()
 			return err
@@ -93,14 +92,14 @@ func (p *printer) all(ctx context.Context, events iter.Seq[session.Event], stop 
 	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, ErrInterrupt) {
 		return cause
 	}
-	return p.result(result)
+	return p.result(p.last)
 }
 
 type printer struct {
 	Options
 	stream   stream
 	progress progress
-	ending   session.Ending
+	last     *session.Result
 	held     []message // for json with --verbose
 }
 
@@ -128,7 +127,11 @@ func (p *printer) send(messages []message) error {
 func (p *printer) result(r *session.Result) error {
 	p.progress.summary(r, p.stream.sessionID)
 	if p.Format == formatText {
-		return p.line(finalText(r))
+		err := p.line(finalText(r))
+		if r.Receipt != nil {
+			p.progress.say("%s", r.Receipt)
+		}
+		return err
 	}
 	messages := p.stream.ending(r)
 	if err := p.send(messages); err != nil || p.Format == formatStream {

@@ -16,6 +16,9 @@ func (s *stream) ending(r *session.Result) []message {
 		"total_cost_usd": r.Spent.Cost(), "usage": r.Usage, "modelUsage": modelUsage(r.Spent),
 		"permission_denials": denials(r.Denied),
 	}
+	if r.Receipt != nil {
+		result["ending"] = r.Receipt
+	}
 	subtype := "success"
 	failed := func(as string) { subtype, result["errors"] = as, []string{r.Error} }
 	var messages []message

@@ -53,6 +53,10 @@ func (f *Facts) Apply(e *journal.Entry, step int) {
 		if c := e.Compaction; c != nil && c.Kind == journal.BySummary {
 			f.summary = c.Summary
 		}
+	case journal.TypeEnding:
+		if e.Receipt != nil && e.Receipt.Summary != "" {
+			f.lastAnswer = e.Receipt.Summary
+		}
 	case journal.TypeCall:
 		if f.writing != nil {
 			f.writing[e.ToolUseID] = e.Writes

@@ -10,6 +10,7 @@ import (
 	"goppi/internal/base/proc"
 	"goppi/internal/model"
 	"goppi/internal/store/checklist"
+	"goppi/internal/store/receipt"
 )
 
 // Format is the version of the journals that this goppi writes, and the newest
@@ -26,6 +27,8 @@ const (
 	TypeSystem    = "system"          // with the subtype Boundary: the model starts afresh
 	TypeChecklist = "checklist"       // edits to the checklists
 	TypeResetRule = "reset-rule"      // when this session resets by itself
+	TypeGate      = "gate"            // the gate is switched, or work or a goal begins
+	TypeEnding    = "ending"          // the gate's receipt
 	TypeModel     = "model"           // the model that the user chose
 	TypeTitle     = "custom-title"    // the session's name
 	TypeDiscarded = "discarded"       // an answer that was billed and not used
@@ -49,6 +52,8 @@ type Entry struct {
 	Cut         *Cut             `json:"cut,omitempty"`
 	Compaction  *Compaction      `json:"compactMetadata,omitempty"`
 	ResetRule   *ResetRule       `json:"resetRule,omitempty"`
+	Gate        *Gate            `json:"gate,omitempty"`
+	Receipt     *receipt.Receipt `json:"receipt,omitempty"`
 	Edits       []checklist.Edit `json:"edits,omitempty"`
 	Letter      string           `json:"letter,omitempty"` // the one in the inbox that Edits came from
 	Process     *Process         `json:"process,omitempty"`
@@ -116,6 +121,13 @@ type Context struct {
 	ToolChoice   string  `json:"toolChoice,omitempty"`
 	Small        bool    `json:"small,omitzero"` // made for a small window
 	Root         string  `json:"root"`
+}
+
+// A Gate holds what has changed of the gate's state.
+type Gate struct {
+	On   *bool   `json:"on,omitzero"`
+	Goal *string `json:"goal,omitzero"`
+	Base string  `json:"base,omitempty"` // the tree that the work began with
 }
 
 // A Process is a shell command and everything that it starts.

@@ -114,6 +114,27 @@ func Read(path string, apply func(*Entry)) ([]int, error) {
 	return found.damaged, err
 }
 
+// ReadType passes visit the entries of one type, and parses no other line.
+func ReadType(path, entryType string, visit func(*Entry)) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	lines, start := bufio.NewReaderSize(file, 256<<10), []byte(`{"type":"`+entryType+`"`)
+	for line := []byte(nil); err == nil; {
+		if line, _, err = readLine(lines, line[:0]); bytes.HasPrefix(line, start) {
+			if e := parse(line); e != nil {
+				visit(e)
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
 func scanFile(path string, visit func(*Entry, []byte) error) (findings, error) {
 	file, err := os.Open(path)
 	if err != nil {

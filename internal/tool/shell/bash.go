@@ -26,6 +26,7 @@ type bashInput struct {
 	Timeout     float64 `json:"timeout"`
 	Description string  `json:"description"`
 	Background  bool    `json:"run_in_background"`
+	Awaited     bool    `json:"awaited"`
 	OptOut      bool    `json:"dangerouslyDisableSandbox"`
 }
 
@@ -58,6 +59,7 @@ func (s *Shell) Bash() *tool.Tool {
 			"timeout":{"type":"number","description":"Milliseconds; default %d, at most %d"},
 			"description":{"type":"string","description":"What it does, in a few words, for the user"},
 			"run_in_background":{"type":"boolean"},
+			"awaited":{"type":"boolean","description":"The work is not done until this background command ends"},
 			"dangerouslyDisableSandbox":{"type":"boolean","description":"Only after the sandbox has blocked the command"}},
 			"required":["command"],"additionalProperties":false}`,
 			s.timeout.Milliseconds(), s.maxTimeout.Milliseconds()),

@@ -27,6 +27,8 @@ type Task struct {
 	OutputFile  string `json:"outputFile"`
 	Status      string `json:"status"`
 	Summary     string `json:"summary,omitempty"` // how it ended, as a sentence
+	// Awaited is set when the work is not done until it has ended.
+	Awaited bool `json:"awaited,omitzero"`
 	// Expected is set when the model itself stopped it, and needs no telling.
 	Expected bool `json:"-"`
 }
@@ -56,7 +58,7 @@ func (s *Shell) background(p *process, in bashInput, timedOut time.Duration) (to
 		p.output.Close()
 		return tool.Result{}, fmt.Errorf("the command was stopped, as its output cannot be kept: %w", err)
 	}
-	t := Task{ID: "b" + strings.ToLower(rand.Text()[:7]), Description: text.Line(cmp.Or(in.Description, in.Command), 120), OutputFile: path, Status: Running}
+	t := Task{ID: "b" + strings.ToLower(rand.Text()[:7]), Description: text.Line(cmp.Or(in.Description, in.Command), 120), OutputFile: path, Status: Running, Awaited: in.Awaited}
 	s.mu.Lock()
 	s.tasks[t.ID] = &task{process: p, command: in.Command}
 	s.mu.Unlock()

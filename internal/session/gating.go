@@ -1,0 +1,281 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"goppi/internal/gate"
+	"goppi/internal/gate/tree"
+	"goppi/internal/store/checklist"
+	"goppi/internal/store/journal"
+	"goppi/internal/store/receipt"
+	"goppi/internal/tool"
+)
+
+// Gating is the user's say in how work ends.
+type Gating struct {
+	On       bool // unless the session has switched it
+	Goal     string
+	Checks   []gate.Check // the user's
+	Demanded bool         // a goal or checks were given for this run, which outranks the switch
+}
+
+// sameFailures in a row show a model that is going round in a circle.
+const sameFailures = 3
+
+var errSuperseded = errors.New("the person has spoken")
+
+func (s *Session) gateIsOn() bool {
+	c := s.config.Gating
+	return c.Demanded || s.log.goal != "" || *cmp.Or(s.log.gateOn, &c.On)
+}
+
+// offerFinish gives the model Finish just while the gate is on.
+func (t *turn) offerFinish() (on bool) {
+	_ = t.do(func() error {
+		on = t.gateIsOn()
+		return nil
+	})
+	if t.pipeline.Tools = t.tools; on {
+		t.pipeline.Tools = append(slices.Clip(t.tools), gate.Finish())
+	}
+	return on
+}
+
+// armGate notes the tree before the work begins. Work that did not end well in
+// an earlier turn, or run, keeps the tree that it began with.
+func (t *turn) armGate(ctx context.Context) error {
+	if !t.offerFinish() {
+		t.gate = nil
+		return nil
+	}
+	if t.gate != nil {
+		return nil
+	}
+	var base tree.ID
+	_ = t.do(func() error {
+		if !t.moved() {
+			base = t.log.base
+		}
+		return nil
+	})
+	host := t.gateHost()
+	now, err := host.Trees.Snapshot(ctx)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), fmt.Errorf("the gate cannot take stock of this folder: %w", err))
+	}
+	if _, err := host.Trees.Changes(ctx, cmp.Or(base, now), now); err != nil || base == "" {
+		base = now
+	}
+	t.gate = &gate.Gate{Host: host, Progress: gate.Progress{Base: base}}
+	return nil
+}
+
+// gateNews returns the entries that record the gate's state, and tell the model its goal and checks.
+func (t *turn) gateNews() (entries []*journal.Entry) {
+	if t.gate == nil {
+		return nil
+	}
+	change := journal.Gate{}
+	if t.gate.Base != t.log.base {
+		change.Base = string(t.gate.Base)
+	}
+	if t.newGoal != "" {
+		change.Goal = new(t.newGoal)
+	}
+	if change != (journal.Gate{}) {
+		entries = append(entries, &journal.Entry{Type: journal.TypeGate, Gate: &change})
+	}
+	note := "End your work with Finish."
+	if goal := cmp.Or(t.newGoal, t.log.goal); goal != "" {
+		note += " The user's goal: " + goal
+	}
+	for _, c := range t.config.Gating.Checks {
+		note += "\nThe user's check, which must " + map[bool]string{false: "pass", true: "gain no failure"}[c.NoWorse] + ": " + c.Command
+	}
+	if t.newGoal = ""; note != t.gateNote {
+		t.gateNote, entries = note, append(entries, lastingEntry(note))
+	}
+	return entries
+}
+
+// noteForGate follows the calls for the model's claim, and for a failure that it keeps repeating.
+func (t *turn) noteForGate(o tool.Outcome) {
+	if t.gate == nil {
+		return
+	}
+	t.usedTools = true
+	if claim, ok := o.Data.(gate.Claim); ok && !o.IsError {
+		t.claim = &claim
+	}
+	switch call := o.Call.Name + string(o.Call.Input); {
+	case o.IsError && !t.aside:
+		if t.failures[call]++; t.failures[call]%sameFailures == 0 {
+			t.tell(fmt.Sprintf("%s has now failed %d times, with no edit in between. Find out why, or try another way.", Describe(o.Call), t.failures[call]))
+		}
+	case !o.IsError && slices.Contains([]string{"Edit", "Write", "Bash"}, o.Call.Name):
+		clear(t.failures)
+	}
+}
+
+// passGate reports whether the model must go on. If not, the turn has its receipt.
+func (t *turn) passGate(ctx context.Context) (more bool, err error) {
+	claim := *cmp.Or(t.claim, &gate.Claim{Summary: t.result.Text})
+	t.claim = nil
+	if t.gate == nil {
+		return false, nil
+	}
+	if more, err := t.awaitTasks(ctx); more || err != nil {
+		return more, err
+	}
+	var work gate.Work
+	_ = t.do(func() error {
+		work = t.work()
+		return nil
+	})
+	if !t.usedTools && !work.Demanded && work.Todos == nil && t.gate.SendBacks == nil {
+		return false, nil
+	}
+	sendBack, ending, err := t.gate.Review(ctx, claim, work)
+	switch {
+	case err != nil:
+		return false, cmp.Or(context.Cause(ctx), fmt.Errorf("the gate failed: %w", err))
+	case t.isSteered():
+		return true, nil
+	case ending == nil:
+		latest := t.gate.SendBacks[len(t.gate.SendBacks)-1]
+		t.emit(Event{Kind: Notice, Text: "the gate sent the work back: " + latest.Reason})
+		return true, t.do(func() error { return t.log.record(noteEntry(sendBack)) })
+	}
+	t.result.Text, t.result.Receipt = claim.Summary, ending
+	return false, nil
+}
+
+func (t *turn) work() gate.Work {
+	const decisionsShown = 8000 // bytes
+	c, said := t.config.Gating, t.log.facts.Typed()
+	work := gate.Work{Goal: strings.Join(said, "\n\nLater: "), Decisions: t.log.board.Pinned(decisionsShown), Checks: c.Checks, Demanded: c.Demanded || t.log.goal != ""}
+	if goal := t.log.goal; goal != "" && !slices.Equal(said, []string{goal}) {
+		work.Goal = goal + "\n\nThe user's messages: " + work.Goal
+	}
+	for _, card := range t.log.board.Cards() {
+		if card.List == checklist.Todo && card.Status != checklist.Completed {
+			work.Todos = append(work.Todos, card.Brief())
+		}
+	}
+	for _, call := range t.result.Denied {
+		if line := Describe(call); !slices.Contains(work.Denied, line) {
+			work.Denied = append(work.Denied, line)
+		}
+	}
+	return work
+}
+
+// awaitTasks waits until no awaited task runs, and reports whether the model has news to hear.
+func (t *turn) awaitTasks(ctx context.Context) (more bool, err error) {
+	for told := false; ; told = true {
+		var waiting int
+		_ = t.do(func() error {
+			waiting, more = len(t.awaited), t.woken || t.steering() > 0
+			return nil
+		})
+		if more || waiting == 0 {
+			return more, nil
+		}
+		if !told {
+			t.emit(Event{Kind: Notice, Text: fmt.Sprintf("waiting for %d background task(s)", waiting)})
+		}
+		select {
+		case <-t.wake:
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		}
+	}
+}
+
+func (t *turn) isSteered() (steered bool) {
+	_ = t.do(func() error {
+		steered = t.steering() > 0
+		return nil
+	})
+	return steered
+}
+
+// rouse has a turn that waits, for tasks or the judge, look again.
+func (s *Session) rouse() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// closeGate records the receipt. A turn that ended in any other way is unfinished.
+func (t *turn) closeGate() {
+	r := &t.result
+	if t.gate == nil || r.Ending == Deferred || r.Receipt == nil && r.Ending == Completed {
+		return
+	}
+	if r.Ending != Completed {
+		r.Receipt = t.gate.Abandon(r.Error)
+	}
+	err := t.do(func() error {
+		if !t.log.begun {
+			return nil
+		}
+		return t.log.record(&journal.Entry{Type: journal.TypeEnding, Receipt: r.Receipt})
+	})
+	if err != nil && r.Ending == Completed {
+		r.Ending, r.Error = Crashed, err.Error()
+	}
+}
+
+func (st *state) applyGate(e *journal.Entry) {
+	if g := e.Gate; g != nil {
+		st.gateOn, st.goal, st.base = cmp.Or(g.On, st.gateOn), *cmp.Or(g.Goal, &st.goal), cmp.Or(tree.ID(g.Base), st.base)
+	}
+	if r := e.Receipt; r != nil && (r.State == receipt.Verified || r.State == receipt.Unchecked) {
+		st.goal, st.base = "", ""
+	}
+}
+
+func (t *turn) gateCommand(_ context.Context, arguments string) (report string, err error) {
+	if !slices.Contains([]string{"", "on", "off"}, arguments) {
+		return "", errors.New("/gate takes on or off")
+	}
+	err = t.do(func() error {
+		change := &journal.Gate{On: new(arguments == "on")}
+		if arguments == "off" {
+			change.Goal = new("")
+		}
+		if arguments != "" {
+			err = t.log.record(append(t.identity(t.prompt), &journal.Entry{Type: journal.TypeGate, Gate: change})...)
+		}
+		report = "The gate is " + map[bool]string{false: "off.", true: "on."}[t.gateIsOn()]
+		return err
+	})
+	return report, err
+}
+
+// goalCommand makes a new goal the turn's next prompt.
+func (t *turn) goalCommand(_ context.Context, goal string) (report string, err error) {
+	err = t.do(func() error {
+		change := &journal.Gate{Goal: &goal}
+		switch {
+		case goal == "":
+			report = cmp.Or(t.log.goal, "No goal is set.")
+			return nil
+		case slices.Contains([]string{"clear", "stop", "off", "reset", "none", "cancel"}, goal):
+			if change, report = (&journal.Gate{Goal: new("")}), "No goal is set."; t.log.goal == "" {
+				return nil
+			}
+		default:
+			t.goalPrompt, report = goal, "The goal is set."
+		}
+		return t.log.record(append(t.identity(t.prompt), &journal.Entry{Type: journal.TypeGate, Gate: change})...)
+	})
+	return report, err
+}
