@@ -25,6 +25,8 @@ import (
 // judgeLooks is how many answers a judge that can read may take.
 const judgeLooks = 8
 
+var errSuperseded = errors.New("the person has spoken")
+
 func (t *turn) gateHost() gate.Host {
 	host := gate.NewHost(t.config.Setup, t.guard.Env().List())
 	host.Run, host.Judge, host.Conceals = t.runCheck, t.judge, t.guard.Conceals

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,8 +25,6 @@ type Gating struct {
 
 // sameFailures in a row show a model that is going round in a circle.
 const sameFailures = 3
-
-var errSuperseded = errors.New("the person has spoken")
 
 func (s *Session) gateIsOn() bool {
 	c := s.config.Gating
@@ -175,44 +172,6 @@ func (t *turn) work() gate.Work {
 	return work
 }
 
-// awaitTasks waits until no awaited task runs, and reports whether the model has news to hear.
-func (t *turn) awaitTasks(ctx context.Context) (more bool, err error) {
-	for told := false; ; told = true {
-		var waiting int
-		_ = t.do(func() error {
-			waiting, more = len(t.awaited), t.woken || t.steering() > 0
-			return nil
-		})
-		if more || waiting == 0 {
-			return more, nil
-		}
-		if !told {
-			t.emit(Event{Kind: Notice, Text: fmt.Sprintf("waiting for %d background task(s)", waiting)})
-		}
-		select {
-		case <-t.wake:
-		case <-ctx.Done():
-			return false, context.Cause(ctx)
-		}
-	}
-}
-
-func (t *turn) isSteered() (steered bool) {
-	_ = t.do(func() error {
-		steered = t.steering() > 0
-		return nil
-	})
-	return steered
-}
-
-// rouse has a turn that waits, for tasks or the judge, look again.
-func (s *Session) rouse() {
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
 // closeGate records the receipt. A turn that ended in any other way is unfinished.
 func (t *turn) closeGate() {
 	r := &t.result
@@ -240,42 +199,4 @@ func (st *state) applyGate(e *journal.Entry) {
 	if r := e.Receipt; r != nil && (r.State == receipt.Verified || r.State == receipt.Unchecked) {
 		st.goal, st.base = "", ""
 	}
-}
-
-func (t *turn) gateCommand(_ context.Context, arguments string) (report string, err error) {
-	if !slices.Contains([]string{"", "on", "off"}, arguments) {
-		return "", errors.New("/gate takes on or off")
-	}
-	err = t.do(func() error {
-		change := &journal.Gate{On: new(arguments == "on")}
-		if arguments == "off" {
-			change.Goal = new("")
-		}
-		if arguments != "" {
-			err = t.log.record(append(t.identity(t.prompt), &journal.Entry{Type: journal.TypeGate, Gate: change})...)
-		}
-		report = "The gate is " + map[bool]string{false: "off.", true: "on."}[t.gateIsOn()]
-		return err
-	})
-	return report, err
-}
-
-// goalCommand makes a new goal the turn's next prompt.
-func (t *turn) goalCommand(_ context.Context, goal string) (report string, err error) {
-	err = t.do(func() error {
-		change := &journal.Gate{Goal: &goal}
-		switch {
-		case goal == "":
-			report = cmp.Or(t.log.goal, "No goal is set.")
-			return nil
-		case slices.Contains([]string{"clear", "stop", "off", "reset", "none", "cancel"}, goal):
-			if change, report = (&journal.Gate{Goal: new("")}), "No goal is set."; t.log.goal == "" {
-				return nil
-			}
-		default:
-			t.goalPrompt, report = goal, "The goal is set."
-		}
-		return t.log.record(append(t.identity(t.prompt), &journal.Entry{Type: journal.TypeGate, Gate: change})...)
-	})
-	return report, err
 }

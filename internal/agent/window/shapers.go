@@ -20,6 +20,8 @@ const (
 	shortResult = 60
 	// leastWorth is the size of window below which no cut is worth its risk.
 	leastWorth = 40000
+	// planEvery so many steps is often enough, as rent builds up slowly.
+	planEvery = 3
 )
 
 // Prices relative to plain input, as Anthropic's cache has them. Others are
@@ -55,7 +57,7 @@ type plan struct {
 // for the cache that it loses, or nil. Like a skier who buys once the rent has
 // reached the price, it waits until keeping has cost as much as cutting would.
 func (w *Window) Shape(room int) *journal.Cut {
-	if w.Tokens() < min(leastWorth, room/2) {
+	if w.Tokens() < min(leastWorth, room/2) || w.step%planEvery != 0 {
 		return nil
 	}
 	p := w.plan(room, false)
