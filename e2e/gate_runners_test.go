@@ -55,3 +55,14 @@ func goCache(t *testing.T) string {
 	must(t, err)
 	return string(out)
 }
+
+func TestTheGateInTheSandboxKeepsDeniedFilesHidden(t *testing.T) {
+	const peek = `git --git-dir="$(ls -d ~/.local/share/goppi/trees/*/ | head -1)" cat-file --batch-all-objects --batch`
+	w := gated(t, always(approval), inTurn(fix, bash(peek), verified())...)
+	w.write("secret", "hunter2")
+	w.write("tests/test_peek", "! grep -rqs hunter'2' .\n")
+	r, out := w.ending("--check", suite, "--settings", `{"sandbox":{"enabled":true},"permissions":{"deny":["Read(secret)"]}}`)
+	out.wantCode(0)
+	equal(t, r.Checks[0].Tests.Fixed, []string{"test_bug"})
+	wantNot(t, string(w.requestsOf(false)[2].Body), "hunter2")
+}

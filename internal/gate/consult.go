@@ -31,46 +31,53 @@ func (g *Gate) consult(ctx context.Context, claim Claim, work Work, r *receipt.R
 		}
 	}
 	c := judge.Case{
-		Goal: work.Goal, Specs: g.specs(ctx, work.Goal), Decisions: work.Decisions, Evidence: strings.TrimSpace(r.Evidence()),
+		Goal: work.Goal, Specs: g.specs(ctx, work.Goal), Decisions: work.Decisions, Evidence: strings.TrimSpace(r.Evidence() + receipt.History(g.SendBacks)),
 		Diff: g.diff(ctx, tree.ID(r.Tree), changes), Denied: work.Denied, Claim: claim.State, Closing: claim.closing(),
 	}
 	verdict, err := g.Judge(ctx, c)
+	if err != nil && g.VerdictOn == r.Tree { // an objection stands until it is withdrawn
+		verdict, err = g.Verdict, nil
+	}
 	if err == nil && !verdict.OK {
+		g.Verdict, g.VerdictOn = verdict, r.Tree
 		return &objection{verdict.Kind, text.Line(verdict.Reason, 600), judge.Advice(verdict.Kind)}
 	}
 	if r.State == "" {
 		r.State, r.Reason = settle(r.Checks, err)
+	}
+	if r.State == receipt.Unchecked && r.Checks == nil && work.Demanded && err != nil && !errors.Is(err, ErrNoJudge) {
+		r.State, r.Reason = receipt.Unfinished, "there was no check to run, and the judge gave no verdict ("+text.Line(err.Error(), 150)+")"
 	}
 	return nil
 }
 
 // settle gives the state of work that nothing has objected to.
 func settle(checks []receipt.Check, noVerdict error) (state, reason string) {
-	proof := slices.DeleteFunc(slices.Clone(checks), func(c receipt.Check) bool { return !c.OK() && c.Tests == nil })
+	proof := slices.DeleteFunc(slices.Clone(checks), func(c receipt.Check) bool { return !c.Passed || !c.OK() && (c.Tests == nil || c.Passing == 0) })
 	switch {
 	case len(checks) == 0:
 		return receipt.Unchecked, "there was no check to run"
 	case len(proof) == 0:
-		return receipt.Unchecked, "the checks fail as they did before, and name no tests"
+		return receipt.Unchecked, "the checks fail as they did before, and show no passing test"
 	case noVerdict == nil:
 		return receipt.Verified, "the checks passed, and the judge had no objection"
 	}
-	without := "the judge could not be reached (" + text.Line(noVerdict.Error(), 150) + ")"
+	without := "the judge gave no verdict (" + text.Line(noVerdict.Error(), 150) + ")"
 	if errors.Is(noVerdict, ErrNoJudge) {
 		without = "there is no judge"
 	}
 	switch {
 	case !slices.ContainsFunc(proof, func(c receipt.Check) bool { return c.ChosenBy == receipt.User }):
 		return receipt.Unchecked, "only the model's own checks passed, and " + without
-	case slices.ContainsFunc(checks, failsAsItWas):
+	case slices.ContainsFunc(checks, asksLess):
 		return receipt.Unchecked, "the checks pass only with changed tests, and " + without
 	}
 	return receipt.Verified, "your checks passed; " + without
 }
 
-// failsAsItWas reports whether the original tests fail where the present ones do not.
-func failsAsItWas(c receipt.Check) bool {
-	return c.Original != nil && !c.Original.OK() && (c.OK() || !slices.Equal(c.Original.Failed, c.Failed))
+// asksLess reports whether tests no longer run, or the original ones fail where the present ones do not.
+func asksLess(c receipt.Check) bool {
+	return c.Tests != nil && len(c.Tests.Gone)+len(c.Tests.Skipped) > 0 || c.Original != nil && !c.Original.OK() && (c.OK() || !slices.Equal(c.Original.Failed, c.Failed))
 }
 
 // specs returns the documents that the goal names, as they were before the

@@ -29,28 +29,41 @@ func (g *Gate) examine(ctx context.Context, checks []Check, goal string, r *rece
 	if err != nil {
 		return nil, err
 	}
-	r.Tree = string(now)
-	if r.Touched, err = g.touched(ctx, checks, now); err != nil {
+	if err := g.describe(ctx, now, checks, r); err != nil {
 		return nil, err
 	}
 	var o *objection
 	for _, t := range trials {
 		if t.now.ExitCode != nil && t.report.Problem == "" {
-			if err := g.compare(ctx, t, now, r.Touched); err != nil {
+			if t.report.Problem, err = g.compare(ctx, t, goal, r); err != nil {
 				return nil, err
 			}
-			t.report.Problem = t.problem(goal)
 		}
 		t.report.Passed = t.report.Problem == ""
-		if r.Checks = append(r.Checks, t.report); t.report.Passed {
+		if t.By == receipt.Model && !g.counts(t) {
 			continue
 		}
-		if before := t.report.Before; t.By == receipt.Model && before != nil && !t.now.OK() && t.worse() && !slices.Contains(g.Held, t.Command) {
-			g.Held = append(g.Held, t.Command)
+		// The user's own checks are enough, if the model's may not run.
+		if r.Checks = append(r.Checks, t.report); !t.report.Passed && (!t.now.denied || checks[0].By != receipt.User) {
+			o = t.object(o)
 		}
-		o = t.object(o)
 	}
 	return o, nil
+}
+
+// counts updates which checks of the model's are run next time, and reports
+// whether this run counts. One that it has dropped does while tests in it are broken.
+func (g *Gate) counts(t *trial) bool {
+	same := func(command string) bool { return command == t.Command }
+	named, broke := slices.ContainsFunc(g.Named, same), t.report.Tests != nil && len(t.report.Tests.Broke) > 0
+	if g.Held = slices.DeleteFunc(slices.Clone(g.Held), same); broke {
+		g.Held = append(g.Held, t.Command)
+		t.report.Problem += "; it counts until those tests pass again, whatever checks you name"
+	}
+	if t.now.denied {
+		g.Named = slices.DeleteFunc(slices.Clone(g.Named), same)
+	}
+	return named || broke || t.report.Passed
 }
 
 // runOnOneTree returns runs that all began and ended on the same tree. A first
@@ -100,31 +113,46 @@ func (g *Gate) try(ctx context.Context, c Check, now tree.ID) (t *trial, err err
 	return t, err
 }
 
-// compare runs a check on the tree that the work began with and, if tests were
-// touched, with the original tests on the new code.
-func (g *Gate) compare(ctx context.Context, t *trial, now tree.ID, touched []receipt.Touch) (err error) {
-	before := t.now
-	if g.NoCompare && !t.NoWorse {
-		return nil
-	}
-	if now != g.Base {
+// compare holds a check against the tree that the work began with, and returns
+// why it does not pass. If tests were touched, it also runs the original ones on the new code.
+func (g *Gate) compare(ctx context.Context, t *trial, goal string, r *receipt.Receipt) (problem string, err error) {
+	now := tree.ID(r.Tree)
+	before, exact := g.recall(t.Command, g.Base, inPlace)
+	switch {
+	case exact:
+	case now == g.Base:
+		before, exact = t.now, true
+	case g.NoCompare && !t.NoWorse:
+		return t.problem(goal), nil
+	default:
 		if before, err = g.runOnCopy(ctx, t.Check, g.Base, nil); err != nil {
-			return err
+			return "", err
 		}
 	}
 	if t.report.Before = &before.Run; before.Results != nil && t.now.Results != nil {
 		t.report.Tests = new(receipt.Comparison(testrun.Compare(before.Results, t.now.Results)))
 	}
-	if len(touched) == 0 || t.problem("") != "" {
-		return nil
+	if problem = t.problem(goal); problem != "" {
+		return problem, nil
+	}
+	// A failure is excused on a copy's word only if a copy of the present tree behaves as that does.
+	if !t.now.OK() && !exact {
+		control, err := g.runOnCopy(ctx, t.Check, now, nil)
+		if err != nil || control.ExitCode == nil || *control.ExitCode != *t.now.ExitCode || control.Passing != t.now.Passing || !slices.Equal(control.Failed, t.now.Failed) {
+			t.report.Before, t.report.Tests = nil, nil
+			return "it failed, and cannot be compared with before, as it behaves differently in a scratch copy", err
+		}
 	}
 	var paths []string
-	for _, touch := range touched {
+	for _, touch := range r.Touched {
 		paths = append(paths, touch.Path)
 	}
-	original, err := g.runOnCopy(ctx, t.Check, now, paths)
-	t.report.Original = &original.Run
-	return err
+	if paths != nil {
+		original, err := g.runOnCopy(ctx, t.Check, now, paths)
+		t.report.Original = &original.Run
+		return "", err
+	}
+	return "", nil
 }
 
 // worse reports whether a failing check shows anything that it did not show before the work.
@@ -158,8 +186,8 @@ func (t *trial) problem(goal string) string {
 			return "the goal names " + name + ", which still fails"
 		}
 	}
-	if byModel && len(tests.Fixed)+len(tests.New) == 0 {
-		return "it fails as it did before the work, and shows no test fixed or added"
+	if byModel && len(tests.Fixed) == 0 {
+		return "it fails as it did before the work, and shows no test fixed; if those failures are not yours to mend, name a narrower check"
 	}
 	return ""
 }
@@ -190,9 +218,11 @@ func (t *trial) object(earlier *objection) *objection {
 	return o
 }
 
-func (g *Gate) touched(ctx context.Context, checks []Check, now tree.ID) (touched []receipt.Touch, err error) {
+// describe fills in the tree, and what has changed in it.
+func (g *Gate) describe(ctx context.Context, now tree.ID, checks []Check, r *receipt.Receipt) error {
 	const diffLimit = 1 << 20
 	changes, err := g.Trees.Changes(ctx, g.Base, now)
+	r.Tree, r.FilesChanged, r.Touched = string(now), len(changes), nil
 	var commands []string
 	for _, c := range checks {
 		commands = append(commands, c.Command)
@@ -202,9 +232,9 @@ func (g *Gate) touched(ctx context.Context, checks []Check, now tree.ID) (touche
 		err = cmp.Or(err, diffErr)
 		return diff
 	}) {
-		touched = append(touched, receipt.Touch(touch))
+		r.Touched = append(r.Touched, receipt.Touch(touch))
 	}
-	return touched, err
+	return err
 }
 
 func pathsOf(changes []tree.Change) (paths []string) {

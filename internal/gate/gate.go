@@ -39,7 +39,7 @@ var ErrNoJudge = errors.New("there is no model to ask")
 type Host struct {
 	Root    string
 	Trees   *tree.Store
-	Scratch string // a folder that checks can write in
+	Scratch string // a folder that checks can write in; unless they are confined, one that the sandbox hides
 	Run     func(context.Context, Job) (Ran, error)
 	Judge   func(context.Context, judge.Case) (judge.Verdict, error)
 	// Conceals reports whether a file must not be shown to a model. Confined
@@ -85,10 +85,13 @@ type Work struct {
 // Progress is what the gate remembers between the send-backs of one turn.
 type Progress struct {
 	Base      tree.ID
+	Began     time.Time // when Base was noted
 	SendBacks []receipt.SendBack
-	Named     []string // the model's latest checks
-	Held      []string // those of its checks that its work has broken, which it cannot drop
-	Failure   string   // the latest, with its tree
+	Named     []string      // the model's latest checks
+	Held      []string      // those of its checks that its work has broken, which it cannot drop
+	Failure   string        // the latest, with its tree
+	Verdict   judge.Verdict // the judge's last objection, and the tree that it was about
+	VerdictOn string
 	Repeats   int
 	Runs      map[string]Outcome // passes, and runs on earlier trees
 	Latest    receipt.Receipt    // the evidence so far
@@ -103,30 +106,49 @@ type Gate struct {
 // An objection is a reason to send work back.
 type objection struct{ kind, reason, detail string }
 
+// Begin notes the tree that new work starts from. A check that must get no worse
+// runs first, in place, since no copy is quite like the original.
+func (g *Gate) Begin(ctx context.Context, checks []Check) (err error) {
+	g.sweep()
+	before := map[string]Outcome{}
+	for _, c := range checks {
+		if !c.NoWorse {
+			continue
+		}
+		t, err := g.try(ctx, c, "")
+		if err != nil {
+			return err
+		}
+		before[c.Command] = t.now
+	}
+	g.Began = time.Now()
+	if g.Base, err = g.Trees.Snapshot(ctx); err != nil {
+		return err
+	}
+	for command, o := range before {
+		g.remember(command, g.Base, inPlace, o)
+	}
+	return nil
+}
+
 // Review returns the receipt of a turn that may end, or else what the model is to be told.
 func (g *Gate) Review(ctx context.Context, claim Claim, work Work) (sendBack string, _ *receipt.Receipt, err error) {
-	r := &receipt.Receipt{Summary: claim.Summary, Base: string(g.Base)}
-	changes, err := g.look(ctx, r)
+	r, o, err := g.assess(ctx, claim, work)
+	for again := 0; err == nil && o == nil && r.State == receipt.Verified; again++ {
+		var now tree.ID
+		if now, err = g.Trees.Snapshot(ctx); string(now) == r.Tree || err != nil {
+			break
+		}
+		if again > 0 {
+			o = &objection{failedCheck, "files keep changing after the checks have run", "Stop what writes them."}
+		} else {
+			r, o, err = g.assess(ctx, claim, work)
+		}
+	}
 	if err != nil {
 		return "", nil, err
 	}
-	var o *objection
-	if claim.State != receipt.Blocked {
-		if o, err = g.weigh(ctx, claim, work, r); err == nil && r.Checks != nil {
-			changes, err = g.Trees.Changes(ctx, g.Base, tree.ID(r.Tree))
-			r.FilesChanged = len(changes)
-		}
-		if err != nil {
-			return "", nil, err
-		}
-	} else if r.Needs, r.Tried = claim.Needs, claim.Tried; g.Latest.Tree == r.Tree {
-		r.Checks, r.Touched = g.Latest.Checks, g.Latest.Touched
-	}
-	if g.Latest = *r; o == nil {
-		if o = g.consult(ctx, claim, work, r, changes); ctx.Err() != nil {
-			return "", nil, context.Cause(ctx)
-		}
-	}
+	r.Held = g.Held
 	if r.SendBacks = g.SendBacks; o == nil {
 		return "", r, nil
 	}
@@ -138,31 +160,49 @@ func (g *Gate) Review(ctx context.Context, claim Claim, work Work) (sendBack str
 	return o.message(work.Denied), nil, nil
 }
 
+// assess takes the work through both stages.
+func (g *Gate) assess(ctx context.Context, claim Claim, work Work) (r *receipt.Receipt, o *objection, err error) {
+	r = &receipt.Receipt{Summary: claim.Summary, Base: string(g.Base)}
+	now, err := g.Trees.Snapshot(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := g.describe(ctx, now, work.Checks, r); err != nil {
+		return nil, nil, err
+	}
+	if claim.State != receipt.Blocked {
+		if o, err = g.weigh(ctx, claim, work, r); err != nil {
+			return nil, nil, err
+		}
+	} else if r.Needs, r.Tried = claim.Needs, claim.Tried; g.Latest.Tree == r.Tree {
+		r.Checks, r.Touched = g.Latest.Checks, g.Latest.Touched
+	}
+	if g.Latest = *r; o != nil {
+		return r, o, nil
+	}
+	changes, err := g.Trees.Changes(ctx, g.Base, tree.ID(r.Tree))
+	if err != nil {
+		return nil, nil, err
+	}
+	o = g.consult(ctx, claim, work, r, changes)
+	return r, o, context.Cause(ctx)
+}
+
 // Abandon returns the receipt of a turn that was ended from outside.
 func (g *Gate) Abandon(why string) *receipt.Receipt {
 	r := g.Latest
 	r.State, r.Reason, r.Base, r.SendBacks, r.Summary = receipt.Unfinished, why, string(g.Base), g.SendBacks, ""
+	r.Held = g.Held
 	return &r
-}
-
-// look notes the tree as it stands, and returns what has changed.
-func (g *Gate) look(ctx context.Context, r *receipt.Receipt) ([]tree.Change, error) {
-	now, err := g.Trees.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	changes, err := g.Trees.Changes(ctx, g.Base, now)
-	r.Tree, r.FilesChanged = string(now), len(changes)
-	return changes, err
 }
 
 // weigh is the first stage, which asks no model.
 func (g *Gate) weigh(ctx context.Context, claim Claim, work Work, r *receipt.Receipt) (*objection, error) {
-	if claim.State == "" && r.FilesChanged == 0 && !work.Demanded && g.SendBacks == nil {
-		return nil, nil // an answer, not work
-	}
 	if len(work.Todos) > 0 {
 		return &objection{openTodos, fmt.Sprintf("%d to-do(s) are open", len(work.Todos)), strings.Join(work.Todos, "\n") + "\nDo them, or tick or remove those that are done or not needed."}, nil
+	}
+	if claim.State == "" && r.FilesChanged == 0 && !work.Demanded && g.SendBacks == nil {
+		return nil, nil // an answer, not work
 	}
 	for _, command := range claim.Checks {
 		if why := testrun.Hollow(command); why != "" {

@@ -3,9 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -42,8 +40,11 @@ func (g *Gate) run(ctx context.Context, c Check, dir string) (o Outcome, err err
 	}
 	defer func() { _ = os.RemoveAll(reports) }() // at worst it is clutter in a cache
 	c.Timeout = cmp.Or(c.Timeout, g.Timeout, usualTimeout)
-	began := time.Now()
-	ran, err := g.Run(ctx, Job{Check: c, Script: testrun.Instrument(c.Command, reports), Dir: dir})
+	job, began := Job{Check: c, Script: testrun.Instrument(c.Command, reports), Dir: dir}, time.Now()
+	if dir != g.Root {
+		job.Script = g.redirect(c.Command, reports, dir)
+	}
+	ran, err := g.Run(ctx, job)
 	o = Outcome{Run: receipt.Run{ExitCode: ran.ExitCode, Millis: time.Since(began).Milliseconds()}, trouble: ran.Trouble, denied: ran.Denied}
 	if ran.Output == "" {
 		return o, cmp.Or(context.Cause(ctx), err)
@@ -56,6 +57,8 @@ func (g *Gate) run(ctx context.Context, c Check, dir string) (o Outcome, err err
 	for name, status := range o.Results {
 		if status == testrun.Failed {
 			o.Failed = append(o.Failed, name)
+		} else if status == testrun.Passed {
+			o.Passing++
 		}
 	}
 	slices.Sort(o.Failed)
@@ -63,42 +66,8 @@ func (g *Gate) run(ctx context.Context, c Check, dir string) (o Outcome, err err
 	return o, err
 }
 
-// runOnCopy runs a check, once, on a scratch copy of a tree in which some files
-// are as they were when the work began.
-func (g *Gate) runOnCopy(ctx context.Context, c Check, id tree.ID, restored []string) (Outcome, error) {
-	variant := "copy " + strings.Join(restored, "\n")
-	if o, ok := g.recall(c.Command, id, variant); ok {
-		return o, nil
-	}
-	dir, remove, err := g.Trees.Scratch(ctx, g.Scratch, id, g.Base, restored)
-	if err != nil {
-		return Outcome{}, err
-	}
-	defer remove()
-	if err := g.hideSecrets(dir); err != nil {
-		return Outcome{}, err
-	}
-	o, err := g.run(ctx, c, dir)
-	if err == nil {
-		g.remember(c.Command, id, variant, o)
-	}
-	return o, err
-}
-
-// hideSecrets takes out of a copy what the sandbox hides in the original.
-func (g *Gate) hideSecrets(dir string) error {
-	up, err := filepath.Rel(g.Root, g.Trees.Top())
-	if !g.Confined || err != nil {
-		return err
-	}
-	top := filepath.Join(dir, up)
-	return filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && g.Conceals(g.Trees.Top()+strings.TrimPrefix(path, top)) {
-			return os.Remove(path)
-		}
-		return err
-	})
-}
+// inPlace is the variant of a run on the live tree, before the work.
+const inPlace = "in place"
 
 func runKey(command string, id tree.ID, variant string) string {
 	return strings.Join([]string{string(id), variant, command}, "\x00")

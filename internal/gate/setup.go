@@ -20,9 +20,9 @@ const JudgeTokens = 20000
 // NewHost returns what follows from the settings. The caller adds Run and Judge.
 func NewHost(s *guard.Setup, environ []string) Host {
 	o := s.Options.Settings
-	trees := filepath.Join(o.Folders.Data, "trees", fmt.Sprintf("%.8x", sha256.Sum256([]byte(o.Root))))
+	trees := filepath.Join(s.TreesDir(), fmt.Sprintf("%.8x", sha256.Sum256([]byte(o.Root))))
 	return Host{
-		Root: o.Root, Trees: tree.Open(o.Root, trees, environ), Scratch: s.CacheDir(), Conceals: s.Policy.Conceals,
+		Root: o.Root, Trees: tree.Open(o.Root, trees, environ), Scratch: filepath.Join(s.TreesDir(), "scratch"), Conceals: s.Policy.Conceals,
 		NoCompare: s.Goppi.CompareWithBefore != nil && !*s.Goppi.CompareWithBefore, Timeout: seconds(s.Goppi.CheckTimeout),
 	}
 }

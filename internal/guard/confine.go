@@ -75,7 +75,7 @@ func (s *Setup) profile() sandbox.Profile {
 		Workspace:           s.Policy.Dirs,
 		Writable:            slices.DeleteFunc(s.Policy.Patterns(permission.Allow, "Edit"), func(glob string) bool { return strings.ContainsAny(glob, "*?[{") }),
 		DenyWrite:           slices.Concat(s.Policy.Protected, s.Policy.Patterns(permission.Deny, "Edit")),
-		DenyRead:            s.Policy.Patterns(permission.Deny, "Read"),
+		DenyRead:            append(s.Policy.Patterns(permission.Deny, "Read"), s.TreesDir()),
 		DeniedDomains:       network.DeniedDomains,
 		AllowAllUnixSockets: network.AllowAllUnixSockets,
 		AllowLocalBinding:   network.AllowLocalBinding,

@@ -93,6 +93,9 @@ func (s *Setup) CacheDir() string {
 	return filepath.Join(o.Folders.Cache, "sandbox", fmt.Sprintf("%x", sha256.Sum256([]byte(o.TrustedFolder())))[:16])
 }
 
+// TreesDir holds the gate's snapshots. The sandbox hides it, as they may hold files that it hides.
+func (s *Setup) TreesDir() string { return filepath.Join(s.Options.Settings.Folders.Data, "trees") }
+
 func (g *Guard) adopt(s *Setup) {
 	g.current.Store(&state{Setup: s, childEnv: sync.OnceValue(func() env.Vars { return g.host.Scrub(s.Vars) }), profile: sync.OnceValue(s.profile)})
 }

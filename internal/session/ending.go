@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"goppi/internal/base/codec"
+	"goppi/internal/gate"
 	"goppi/internal/model"
+	"goppi/internal/store/receipt"
 	"goppi/internal/tool"
 )
 
@@ -42,6 +45,7 @@ func (t *turn) goOn(ctx context.Context, answer *model.Message) (bool, error) {
 	if err := errors.Join(t.checkBudget(), t.checkWhole(answer, called)); err != nil {
 		return false, err
 	}
+	finished := t.claim != nil && slices.ContainsFunc(answer.Content, func(b model.Block) bool { return b.Name == gate.FinishName })
 	wantsOutput := t.config.OutputSchema != nil
 	empty, wasEmpty := !called && answer.Content.Text() == "", t.wasEmpty
 	t.wasEmpty = empty
@@ -49,12 +53,12 @@ func (t *turn) goOn(ctx context.Context, answer *model.Message) (bool, error) {
 	switch {
 	case t.cramped:
 		reminder = crampedReminder
-	case t.result.Output != nil || !wantsOutput && (t.claim != nil || !called && !empty):
+	case t.result.Output != nil || t.claim != nil && t.claim.State == receipt.Blocked || !wantsOutput && (t.claim != nil || !called && !empty):
 		if more, err := t.wantsToEnd(ctx); !more || err != nil {
 			return false, err
 		}
 		t.result.Output = nil
-	case called:
+	case called && !finished:
 	case wantsOutput:
 		reminder = outputReminder
 		t.failedOutputs++

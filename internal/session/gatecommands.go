@@ -36,7 +36,7 @@ func (t *turn) goalCommand(_ context.Context, goal string) (report string, err e
 			report = cmp.Or(t.log.goal, "No goal is set.")
 			return nil
 		case slices.Contains([]string{"clear", "stop", "off", "reset", "none", "cancel"}, goal):
-			if change, report = (&journal.Gate{Goal: new("")}), "No goal is set."; t.log.goal == "" {
+			if change, report = (&journal.Gate{Goal: new("")}), "No goal is set."; !t.log.begun {
 				return nil
 			}
 		default:

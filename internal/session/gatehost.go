@@ -30,7 +30,9 @@ var errSuperseded = errors.New("the person has spoken")
 func (t *turn) gateHost() gate.Host {
 	host := gate.NewHost(t.config.Setup, t.guard.Env().List())
 	host.Run, host.Judge, host.Conceals = t.runCheck, t.judge, t.guard.Conceals
-	host.Confined = t.guard.Inspect("true", t.config.root(), false).Sandboxed
+	if host.Confined = t.guard.Inspect("true", t.config.root(), false).Sandboxed; host.Confined {
+		host.Scratch = t.config.Setup.CacheDir()
+	}
 	return host
 }
 

@@ -9,26 +9,38 @@ import (
 
 	"goppi/internal/gate"
 	"goppi/internal/gate/tree"
+	"goppi/internal/guard/permission"
 	"goppi/internal/store/checklist"
 	"goppi/internal/store/journal"
-	"goppi/internal/store/receipt"
 	"goppi/internal/tool"
 )
 
 // Gating is the user's say in how work ends.
 type Gating struct {
-	On       bool // unless the session has switched it
-	Goal     string
-	Checks   []gate.Check // the user's
-	Demanded bool         // a goal or checks were given for this run, which outranks the switch
+	On              bool // unless the session has switched it
+	Goal            string
+	Checks, NoWorse []string // from the command line
 }
 
 // sameFailures in a row show a model that is going round in a circle.
 const sameFailures = 3
 
 func (s *Session) gateIsOn() bool {
-	c := s.config.Gating
-	return c.Demanded || s.log.goal != "" || *cmp.Or(s.log.gateOn, &c.On)
+	return s.gateIsDemanded() || *cmp.Or(s.log.gateOn, &s.config.Gating.On)
+}
+
+// gateIsDemanded reports whether there is a goal or a check for this very work.
+func (s *Session) gateIsDemanded() bool {
+	checks, noWorse := s.namedChecks()
+	return s.newGoal+s.log.goal != "" || len(checks)+len(noWorse) > 0
+}
+
+// namedChecks are those of the command line, or else of the run in which the work began.
+func (s *Session) namedChecks() (checks, noWorse []string) {
+	if c := s.config.Gating; len(c.Checks)+len(c.NoWorse) > 0 {
+		return c.Checks, c.NoWorse
+	}
+	return s.log.checks, s.log.noWorse
 }
 
 // offerFinish gives the model Finish just while the gate is on.
@@ -53,22 +65,39 @@ func (t *turn) armGate(ctx context.Context) error {
 	if t.gate != nil {
 		return nil
 	}
-	var base tree.ID
-	_ = t.do(func() error {
-		if !t.moved() {
-			base = t.log.base
+	g, demanded := &gate.Gate{Host: t.gateHost()}, false
+	err := t.do(func() (err error) {
+		if demanded = t.gateIsDemanded(); !t.moved() {
+			g.Base, g.Began, g.Held = t.log.base, t.log.began, t.log.held
 		}
-		return nil
+		checks, noWorse := t.namedChecks()
+		if t.checks, err = gate.UsersChecks(t.config.Setup, checks, noWorse); t.guard.Setup().Policy.Mode == permission.Plan {
+			t.checks = nil // a plan changes nothing, and neither may a check
+		}
+		if err != nil {
+			return err
+		}
+		return t.log.record(t.identity(t.prompt)...) // a check may run before the prompt is recorded
 	})
-	host := t.gateHost()
-	now, err := host.Trees.Snapshot(ctx)
 	if err != nil {
+		return err
+	}
+	if _, lost := g.Trees.Changes(ctx, g.Base, g.Base); g.Base == "" || lost != nil {
+		var first []gate.Check // a turn that may be mere talk does not wait for them
+		if demanded {
+			first = t.checks
+		}
+		err = g.Begin(ctx, first)
+	}
+	switch {
+	case err == nil:
+		t.gate = g
+	case demanded || ctx.Err() != nil:
 		return cmp.Or(context.Cause(ctx), fmt.Errorf("the gate cannot take stock of this folder: %w", err))
+	default:
+		t.pipeline.Tools = t.tools
+		t.emit(Event{Kind: Notice, Text: fmt.Sprintf("the gate is off, as it cannot take stock of this folder: %v", err)})
 	}
-	if _, err := host.Trees.Changes(ctx, cmp.Or(base, now), now); err != nil || base == "" {
-		base = now
-	}
-	t.gate = &gate.Gate{Host: host, Progress: gate.Progress{Base: base}}
 	return nil
 }
 
@@ -84,14 +113,17 @@ func (t *turn) gateNews() (entries []*journal.Entry) {
 	if t.newGoal != "" {
 		change.Goal = new(t.newGoal)
 	}
-	if change != (journal.Gate{}) {
+	if checks, noWorse := t.namedChecks(); !slices.Equal(checks, t.log.checks) || !slices.Equal(noWorse, t.log.noWorse) {
+		change.Checks, change.NoWorse = checks, noWorse
+	}
+	if change.Base != "" || change.Goal != nil || len(change.Checks)+len(change.NoWorse) > 0 {
 		entries = append(entries, &journal.Entry{Type: journal.TypeGate, Gate: &change})
 	}
 	note := "End your work with Finish."
 	if goal := cmp.Or(t.newGoal, t.log.goal); goal != "" {
 		note += " The user's goal: " + goal
 	}
-	for _, c := range t.config.Gating.Checks {
+	for _, c := range t.checks {
 		note += "\nThe user's check, which must " + map[bool]string{false: "pass", true: "gain no failure"}[c.NoWorse] + ": " + c.Command
 	}
 	if t.newGoal = ""; note != t.gateNote {
@@ -154,13 +186,13 @@ func (t *turn) passGate(ctx context.Context) (more bool, err error) {
 
 func (t *turn) work() gate.Work {
 	const decisionsShown = 8000 // bytes
-	c, said := t.config.Gating, t.log.facts.Typed()
-	work := gate.Work{Goal: strings.Join(said, "\n\nLater: "), Decisions: t.log.board.Pinned(decisionsShown), Checks: c.Checks, Demanded: c.Demanded || t.log.goal != ""}
+	said := t.log.facts.Typed()
+	work := gate.Work{Goal: strings.Join(said, "\n\nLater: "), Decisions: t.log.board.Pinned(decisionsShown), Checks: t.checks, Demanded: t.gateIsDemanded()}
 	if goal := t.log.goal; goal != "" && !slices.Equal(said, []string{goal}) {
 		work.Goal = goal + "\n\nThe user's messages: " + work.Goal
 	}
 	for _, card := range t.log.board.Cards() {
-		if card.List == checklist.Todo && card.Status != checklist.Completed {
+		if card.List == checklist.Todo && card.Status != checklist.Completed && t.guard.Setup().Policy.Mode != permission.Plan {
 			work.Todos = append(work.Todos, card.Brief())
 		}
 	}
@@ -194,9 +226,19 @@ func (t *turn) closeGate() {
 
 func (st *state) applyGate(e *journal.Entry) {
 	if g := e.Gate; g != nil {
-		st.gateOn, st.goal, st.base = cmp.Or(g.On, st.gateOn), *cmp.Or(g.Goal, &st.goal), cmp.Or(tree.ID(g.Base), st.base)
+		st.gateOn, st.goal = cmp.Or(g.On, st.gateOn), *cmp.Or(g.Goal, &st.goal)
+		if g.Base != "" {
+			st.base, st.began = tree.ID(g.Base), e.Timestamp
+		}
+		if len(g.Checks)+len(g.NoWorse) > 0 || g.Goal != nil && *g.Goal == "" {
+			st.checks, st.noWorse = g.Checks, g.NoWorse
+		}
 	}
-	if r := e.Receipt; r != nil && (r.State == receipt.Verified || r.State == receipt.Unchecked) {
-		st.goal, st.base = "", ""
+	if r := e.Receipt; r != nil {
+		if st.held = r.Held; r.Settles() {
+			st.settle()
+		}
 	}
 }
+
+func (st *state) settle() { st.goal, st.base, st.checks, st.noWorse, st.held = "", "", nil, nil, nil }

@@ -140,7 +140,7 @@ func (s *Session) specs(small bool) (specs []model.ToolSpec) {
 
 // toolChoice is a digest of what the user has done to the set of tools.
 func (s *Session) toolChoice() string {
-	return fmt.Sprintf("%x", sha256.Sum256(codec.Encode([]any{s.leftOut, s.config.OutputSchema.String(), s.gateIsOn()})))[:16]
+	return fmt.Sprintf("%x", sha256.Sum256(codec.Encode([]any{s.leftOut, s.config.OutputSchema.String(), len(s.pipeline.Tools) > len(s.tools)})))[:16]
 }
 
 func cutEntry(c *journal.Cut) *journal.Entry { return &journal.Entry{Type: journal.TypeCut, Cut: c} }

@@ -83,7 +83,7 @@ func TestThePersonsNextMessageCancelsTheJudge(t *testing.T) {
 		return mt.Reply{Text: `{"ok": true}`}
 	})
 	defer server.Close()
-	s = openAt(t, server, Gating{Goal: "chat", Demanded: true})
+	s = openAt(t, server, Gating{Goal: "chat"})
 	events := s.Follow(0)
 	say("chat")
 	for e := range events {

@@ -34,9 +34,11 @@ type state struct {
 	askedAside  bool                // for a handoff or a summary, and no reset has followed
 	resetRule   *journal.ResetRule
 
-	gateOn *bool
-	goal   string
-	base   tree.ID // of work that has not ended well yet
+	gateOn                *bool
+	goal                  string
+	base                  tree.ID // of work that has not ended well yet
+	began                 time.Time
+	checks, noWorse, held []string // of that work: the user's, and the model's that it cannot drop
 
 	header      *journal.Header
 	model, name string
@@ -136,6 +138,6 @@ func (st *state) endContext(c *journal.Compaction) {
 	st.deeds = append(slices.DeleteFunc(slices.Clone(st.deeds[:old]), func(d classifier.Deed) bool { return d.Call != nil }), st.deeds[old:]...)
 	if st.askedAside = false; c.Kind == journal.ByClear {
 		st.facts, st.deeds, st.resumeDue = recall.Facts{}, nil, nil
-		st.goal, st.base = "", ""
+		st.settle()
 	}
 }

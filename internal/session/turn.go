@@ -44,8 +44,9 @@ type turn struct {
 	openedContext bool   // this turn did, so its start is up to date
 	resumed       string // the last resume message
 
-	gate       *gate.Gate  // nil while it is off
-	claim      *gate.Claim // from a Finish in the last answer
+	gate       *gate.Gate   // nil while it is off
+	checks     []gate.Check // the user's
+	claim      *gate.Claim  // from a Finish in the last answer
 	usedTools  bool
 	failures   map[string]int // of each call, since the last edit
 	goalPrompt string         // from /goal

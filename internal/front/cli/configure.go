@@ -174,7 +174,7 @@ func configureRoom(c *session.Config) error {
 func configureGate(c *session.Config, f *flags) (err error) {
 	s, g := c.Setup, &c.Gating
 	g.On, g.Goal = s.Goppi.Gate != nil && *s.Goppi.Gate, strings.TrimSpace(text.Clean(f.goal))
-	g.Demanded = g.Goal != "" || len(f.checks)+len(f.noWorse) > 0
-	g.Checks, err = gate.UsersChecks(s, f.checks, f.noWorse)
+	g.Checks, g.NoWorse = f.checks, f.noWorse
+	_, err = gate.UsersChecks(s, f.checks, f.noWorse)
 	return err
 }

@@ -48,11 +48,11 @@ func Handle(ctx context.Context, in Input, host gate.Host, checks []gate.Check, 
 	receipts := store.Path(host.Root, id.String())
 	g, memory := &gate.Gate{Host: host}, receipts+".progress"
 	if saved, err := os.ReadFile(memory); err == nil && codec.Decode(saved, &g.Progress) != nil || !in.SentBack {
-		g.Progress = gate.Progress{Base: g.Base}
+		g.Progress = gate.Progress{Base: g.Base, Began: g.Began}
 	}
 	unknownStart := g.Base == ""
 	if unknownStart {
-		if g.Base, err = host.Trees.Snapshot(ctx); err != nil {
+		if err := g.Begin(ctx, nil); err != nil {
 			return out, err
 		}
 	}
@@ -74,7 +74,7 @@ func review(ctx context.Context, g *gate.Gate, claim gate.Claim, work gate.Work,
 	if r == nil {
 		return Output{Decision: "block", Reason: sendBack + " To do so, begin your answer with " + blockedWord + "."}, nil
 	}
-	if g.Progress = (gate.Progress{Base: g.Base}); r.State == receipt.Verified || r.State == receipt.Unchecked {
+	if g.Progress = (gate.Progress{Base: g.Base, Began: g.Began}); r.Settles() {
 		g.Base = ""
 	}
 	if r.State == receipt.Unchecked && r.FilesChanged == 0 {

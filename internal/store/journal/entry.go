@@ -128,6 +128,9 @@ type Gate struct {
 	On   *bool   `json:"on,omitzero"`
 	Goal *string `json:"goal,omitzero"`
 	Base string  `json:"base,omitempty"` // the tree that the work began with
+	// Checks and NoWorse are the user's, from the command line. They last as long as Base.
+	Checks  []string `json:"checks,omitempty"`
+	NoWorse []string `json:"noWorse,omitempty"`
 }
 
 // A Process is a shell command and everything that it starts.

@@ -32,6 +32,8 @@ type Receipt struct {
 	FilesChanged int        `json:"files_changed"`
 	Touched      []Touch    `json:"tests_touched,omitempty"`
 	SendBacks    []SendBack `json:"send_backs,omitempty"`
+	// Held are the model's checks in which its work broke tests. They go on counting.
+	Held []string `json:"held,omitempty"`
 }
 
 // A Check is a command, and what came of it.
@@ -57,6 +59,7 @@ type Run struct {
 	ExitCode *int     `json:"exit_code"` // nil if it did not run to its end
 	Millis   int64    `json:"duration_ms"`
 	Failed   []string `json:"failed,omitempty"`
+	Passing  int      `json:"tests_passed,omitzero"`
 }
 
 // OK reports whether the command exited with 0.
@@ -82,6 +85,12 @@ type Touch struct {
 type SendBack struct {
 	Kind   string `json:"kind"`
 	Reason string `json:"reason"`
+}
+
+// Settles reports whether later work starts from a clean slate. If not, it is
+// still compared with this work's base, so that one more turn hides nothing.
+func (r *Receipt) Settles() bool {
+	return r.State == Verified || r.State == Unchecked && (r.FilesChanged == 0 || len(r.Checks)+len(r.Touched) == 0)
 }
 
 // ExitCode is what goppi -p exits with.

@@ -19,8 +19,12 @@ func (r *Receipt) String() string {
 	for _, tried := range r.Tried {
 		out += "\n  tried: " + text.Line(tried, 400)
 	}
-	out += r.Evidence()
-	for _, s := range r.SendBacks {
+	return out + r.Evidence() + History(r.SendBacks)
+}
+
+// History returns a line, after a line break, for each send-back.
+func History(sendBacks []SendBack) (out string) {
+	for _, s := range sendBacks {
 		out += fmt.Sprintf("\n  sent back (%s): %s", s.Kind, text.Line(s.Reason, 200))
 	}
 	return out
