@@ -82,3 +82,10 @@ func TestABlockedReceiptShowsTouchedTests(t *testing.T) {
 	r, _ := gated(t, always(approval), inTurn(bash("rm tests/test_bug"), blocked())...).ending()
 	want(t, r.String(), "BLOCKED", "! test", "tests/test_bug")
 }
+
+func TestWorkGoesOnAfterItsSnapshotsAreDeleted(t *testing.T) {
+	w := gated(t, always(approval), inTurn(dabble, blocked(), fix, verified(suite))...)
+	w.ending()
+	w.sh("rm -r ~/.local/share/goppi/trees")
+	want(t, w.work("-c").stderr, "VERIFIED")
+}

@@ -106,6 +106,18 @@ type Gate struct {
 // An objection is a reason to send work back.
 type objection struct{ kind, reason, detail string }
 
+// HasBase reports whether the tree that earlier work began with is still stored.
+func (g *Gate) HasBase(ctx context.Context) bool {
+	if g.Base == "" {
+		return false
+	}
+	now, err := g.Trees.Snapshot(ctx)
+	if err == nil {
+		_, err = g.Trees.Changes(ctx, g.Base, now)
+	}
+	return err == nil
+}
+
 // Begin notes the tree that new work starts from. A check that must get no worse
 // runs first, in place, since no copy is quite like the original.
 func (g *Gate) Begin(ctx context.Context, checks []Check) (err error) {

@@ -44,6 +44,8 @@ func (g *Gate) run(ctx context.Context, c Check, dir string) (o Outcome, err err
 	if dir != g.Root {
 		job.Script = g.redirect(c.Command, reports, dir)
 	}
+	// Python would take its byte code for current after an edit of the same size in the same second.
+	job.Script = "export PYTHONDONTWRITEBYTECODE=1\n" + job.Script
 	ran, err := g.Run(ctx, job)
 	o = Outcome{Run: receipt.Run{ExitCode: ran.ExitCode, Millis: time.Since(began).Milliseconds()}, trouble: ran.Trouble, denied: ran.Denied}
 	if ran.Output == "" {

@@ -82,7 +82,7 @@ func (t *turn) armGate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, lost := g.Trees.Changes(ctx, g.Base, g.Base); g.Base == "" || lost != nil {
+	if !g.HasBase(ctx) {
 		var first []gate.Check // a turn that may be mere talk does not wait for them
 		if demanded {
 			first = t.checks

@@ -50,7 +50,7 @@ func Handle(ctx context.Context, in Input, host gate.Host, checks []gate.Check, 
 	if saved, err := os.ReadFile(memory); err == nil && codec.Decode(saved, &g.Progress) != nil || !in.SentBack {
 		g.Progress = gate.Progress{Base: g.Base, Began: g.Began}
 	}
-	unknownStart := g.Base == ""
+	unknownStart := !g.HasBase(ctx)
 	if unknownStart {
 		if err := g.Begin(ctx, nil); err != nil {
 			return out, err
