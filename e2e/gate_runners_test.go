@@ -66,3 +66,10 @@ func TestTheGateInTheSandboxKeepsDeniedFilesHidden(t *testing.T) {
 	equal(t, r.Checks[0].Tests.Fixed, []string{"test_bug"})
 	wantNot(t, string(w.requestsOf(false)[2].Body), "hunter2")
 }
+
+func TestStaleByteCodePassesNoCheck(t *testing.T) {
+	w := gated(t, always(approval), inTurn(bash("python3 -c 'import m' && cp -p m.py ~/was && echo x=2 >m.py && touch -r ~/was m.py"), verified())...)
+	w.write("m.py", "x=1\n")
+	r, _ := w.ending("--check", "python3 -c 'import m; assert m.x == 1'")
+	want(t, r.String(), "UNFINISHED", "it failed")
+}

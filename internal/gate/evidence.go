@@ -25,6 +25,11 @@ type trial struct {
 
 // examine runs the checks, fills in the receipt, and objects if one fails.
 func (g *Gate) examine(ctx context.Context, checks []Check, goal string, r *receipt.Receipt) (*objection, error) {
+	changes, err := g.Trees.Changes(ctx, g.Base, tree.ID(r.Tree))
+	if err != nil {
+		return nil, err
+	}
+	g.dropByteCode(changes)
 	trials, now, err := g.runOnOneTree(ctx, checks, tree.ID(r.Tree))
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -44,8 +45,6 @@ func (g *Gate) run(ctx context.Context, c Check, dir string) (o Outcome, err err
 	if dir != g.Root {
 		job.Script = g.redirect(c.Command, reports, dir)
 	}
-	// Python would take its byte code for current after an edit of the same size in the same second.
-	job.Script = "export PYTHONDONTWRITEBYTECODE=1\n" + job.Script
 	ran, err := g.Run(ctx, job)
 	o = Outcome{Run: receipt.Run{ExitCode: ran.ExitCode, Millis: time.Since(began).Milliseconds()}, trouble: ran.Trouble, denied: ran.Denied}
 	if ran.Output == "" {
@@ -57,15 +56,34 @@ func (g *Gate) run(ctx context.Context, c Check, dir string) (o Outcome, err err
 	}
 	o.Results, o.output, err = testrun.Read(c.Command, ran.Output, reports, dir, began, shownOutput)
 	for name, status := range o.Results {
-		if status == testrun.Failed {
+		switch status {
+		case testrun.Failed:
 			o.Failed = append(o.Failed, name)
-		} else if status == testrun.Passed {
+		case testrun.Passed:
 			o.Passing++
 		}
 	}
 	slices.Sort(o.Failed)
 	o.RanNothing = testrun.RanNothing(o.Results, o.output)
 	return o, err
+}
+
+// dropByteCode removes what Python has cached of changed files. It would take
+// that for current after an edit of the same size in the same second.
+func (g *Gate) dropByteCode(changes []tree.Change) {
+	for _, c := range changes {
+		stem, isPython := strings.CutSuffix(filepath.Base(c.Path), ".py")
+		if !isPython {
+			continue
+		}
+		cache := filepath.Join(g.Trees.Top(), filepath.Dir(c.Path), "__pycache__")
+		files, _ := os.ReadDir(cache) // there may be none
+		for _, f := range files {
+			if strings.HasPrefix(f.Name(), stem+".") && strings.HasSuffix(f.Name(), ".pyc") {
+				_ = os.Remove(filepath.Join(cache, f.Name()))
+			}
+		}
+	}
 }
 
 // inPlace is the variant of a run on the live tree, before the work.
