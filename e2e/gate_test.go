@@ -265,7 +265,7 @@ func TestWithoutAJudgeOnlyTheUsersChecksVerify(t *testing.T) {
 	t.Parallel()
 	for state, args := range map[string][]string{receipt.Verified: {"--check", suite}, receipt.Unchecked: nil} {
 		t.Run(state, func(t *testing.T) {
-			r, _ := gated(t, always(mt.Reply{Text: "Looks fine to me."}), inTurn(fix, verified(suite))...).ending(args...)
+			r, _ := gated(t, always(mt.Reply{Text: `{"ok": false, "reason": "KIND: something"}`}), inTurn(fix, verified(suite))...).ending(args...)
 			equal(t, r.State, state)
 		})
 	}

@@ -35,6 +35,9 @@ func (g *Gate) consult(ctx context.Context, claim Claim, work Work, r *receipt.R
 		Diff: g.diff(ctx, tree.ID(r.Tree), changes), Denied: work.Denied, Claim: claim.State, Closing: claim.closing(),
 	}
 	verdict, err := g.Judge(ctx, c)
+	if err == nil && !verdict.OK && verdict.Kind == judge.Other { // as models too weak to judge do, to all work alike
+		err = errors.New("its objection is of no known kind: " + verdict.Reason)
+	}
 	if err != nil && g.VerdictOn == r.Tree { // an objection stands until it is withdrawn
 		verdict, err = g.Verdict, nil
 	}
