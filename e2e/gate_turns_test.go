@@ -44,11 +44,11 @@ func TestAnObjectionStandsUntilItIsWithdrawn(t *testing.T) {
 }
 
 func TestAChangeWhileTheJudgeThinksIsChecked(t *testing.T) {
-	var w *world
-	w = gated(t, func(*mt.Request) mt.Reply {
+	w := gated(t, always(approval), done)
+	w.serve(judged(func(*mt.Request) mt.Reply {
 		w.write("lib", "wrong")
 		return approval
-	}, inTurn(fix, verified(suite))...)
+	}, inTurn(fix, verified(suite))...))
 	r, _ := w.ending()
 	want(t, r.String(), "UNFINISHED", "broke: test_base")
 }

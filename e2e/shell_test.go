@@ -147,11 +147,12 @@ func TestATimedOutCommandMovesToTheBackgroundAndCanBeStopped(t *testing.T) {
 
 // untilTold keeps the model busy until goppi has told it something.
 func untilTold(first mt.Call, news string) mt.Script {
+	var requests atomic.Int32 // steps in a request do not count those that were folded
 	return func(r *mt.Request) mt.Reply {
 		switch {
 		case r.Step() == 0:
 			return calls(first)
-		case strings.Contains(r.Last().Text, news) || r.Step() > 2000:
+		case strings.Contains(userText(r), news) || requests.Add(1) > 2000:
 			return done
 		}
 		return calls(bash("true"))

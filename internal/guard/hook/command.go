@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -20,6 +22,7 @@ import (
 
 const (
 	maxOutput  = 16 << 20 // of one hook; a rewritten Write can be large
+	lingering  = 15 * time.Millisecond
 	projectVar = "CLAUDE_PROJECT_DIR"
 )
 
@@ -32,15 +35,40 @@ func (e *Engine) runCommand(ctx context.Context, h *Handler, input []byte) (repl
 	cmd := proc.Command(ctx, argv[0], argv[1:]...)
 	var stdout, stderr boundedBuffer
 	cmd.Dir, cmd.Env = e.Dir, vars.List()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(slices.Clip(input), '\n')), &stdout, &stderr
-	if err := cmd.Start(); err != nil {
+	answer, toAnswer, err := os.Pipe()
+	if err != nil {
+		return reply{}, fmt.Errorf("could not start: %w", err)
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(slices.Clip(input), '\n')), toAnswer, &stderr
+	collected := make(chan struct{})
+	go func() {
+		defer close(collected)
+		collect(&stdout, answer)
+	}()
+	err = cmd.Start()
+	if _ = toAnswer.Close(); err != nil {
 		return reply{}, fmt.Errorf("could not start: %w", err)
 	}
 	_ = cmd.Wait() // the status says it; not reading the input is no failure
+	_ = answer.SetReadDeadline(time.Now().Add(lingering))
+	<-collected
 	if stdout.overflowed || stderr.overflowed {
 		return reply{}, errTooMuch
 	}
 	return reply{text.Clean(stdout.String()), text.Clean(stderr.String()), cmd.ProcessState.ExitCode()}, nil
+}
+
+// collect reads a hook's answer to its end or, if something that the hook left
+// running holds the pipe, to a deadline. On a busy machine that can pass before
+// the first read, and a lost answer could be a refusal, so it is renewed twice.
+func collect(to io.Writer, pipe *os.File) {
+	defer func() { _ = pipe.Close() }()
+	for range 3 {
+		if _, err := io.Copy(to, pipe); !errors.Is(err, os.ErrDeadlineExceeded) {
+			return
+		}
+		_ = pipe.SetReadDeadline(time.Now().Add(lingering))
+	}
 }
 
 func (e *Engine) argv(h *Handler) []string {
