@@ -11,7 +11,7 @@ type nodeSpec struct {
 	recap  bool // the next result repeats a failure
 }
 
-var specResult = pattern(`^(✔|✖|﹣|⚠|▶) (.*?)( \([\d.]+ms\))?( # .*)?$`)
+var specResult = pattern(`^(✔|✖|﹣|⚠|▶) (.*?)(?:( \([\d.]+ms\))( # .*)?)?$`)
 
 func (n *nodeSpec) take(line string) {
 	bare := strings.TrimSpace(line)
@@ -32,7 +32,7 @@ func (n *nodeSpec) take(line string) {
 		n.recap = false
 	case m[1] == "▶" && m[3] == "":
 		n.suites.open(indentOf(line), m[2])
-	case m[3] != "" || m[4] != "":
+	case m[3] != "":
 		test := outcome{n.suites.name(indentOf(line), m[2]), Passed}
 		if m[4] != "" {
 			test.status = Skipped

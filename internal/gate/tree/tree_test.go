@@ -124,12 +124,22 @@ func TestRepositoryIsLeftAlone(t *testing.T) {
 func TestEditsThatKeepSizeAndTime(t *testing.T) {
 	p := newProject(t)
 	file, when, seen := filepath.Join(p.root, "a"), time.Unix(1e9, 0), map[ID]bool{}
+	var last stamp
+	stampNow := func() stamp {
+		info, err := os.Lstat(file)
+		p.ok(err)
+		return stampOf(info)
+	}
 	for i := range 10 {
 		if i == 5 { // from here on stamps are trusted, and the change time must tell
 			p.now = func() time.Time { return time.Now().Add(time.Hour) }
 		}
 		p.ok(os.WriteFile(file, fmt.Append(nil, i), 0o644))
 		p.ok(os.Chtimes(file, when, when))
+		for i > 5 && stampNow() == last { // a trusted stamp is from an earlier tick of the clock
+			p.ok(os.Chtimes(file, when, when))
+		}
+		last = stampNow()
 		id := p.snap()
 		seen[id] = true
 		p.equal(p.snap(), id)
