@@ -96,7 +96,7 @@ func (g *Gate) runOnOneTree(ctx context.Context, checks []Check, now tree.ID) (t
 		default:
 			changes, err := g.Trees.Changes(ctx, now, after)
 			t.report.Problem = "it is void, as files changed while it ran, twice: " + text.Line(strings.Join(pathsOf(changes), ", "), 200) +
-				". Stop what writes them, or have git ignore them if they are only its output"
+				". Stop what writes them, or, if they are only its output, delete them and have git ignore them"
 			return []*trial{t}, after, err
 		}
 	}
