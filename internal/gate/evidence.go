@@ -25,11 +25,7 @@ type trial struct {
 
 // examine runs the checks, fills in the receipt, and objects if one fails.
 func (g *Gate) examine(ctx context.Context, checks []Check, goal string, r *receipt.Receipt) (*objection, error) {
-	changes, err := g.Trees.Changes(ctx, g.Base, tree.ID(r.Tree))
-	if err != nil {
-		return nil, err
-	}
-	g.dropByteCode(changes)
+	g.dropByteCode(g.changes)
 	trials, now, err := g.runOnOneTree(ctx, checks, tree.ID(r.Tree))
 	if err != nil {
 		return nil, err
@@ -227,7 +223,7 @@ func (t *trial) object(earlier *objection) *objection {
 func (g *Gate) describe(ctx context.Context, now tree.ID, checks []Check, r *receipt.Receipt) error {
 	const diffLimit = 1 << 20
 	changes, err := g.Trees.Changes(ctx, g.Base, now)
-	r.Tree, r.FilesChanged, r.Touched = string(now), len(changes), nil
+	g.changes, r.Tree, r.FilesChanged, r.Touched = changes, string(now), len(changes), nil
 	var commands []string
 	for _, c := range checks {
 		commands = append(commands, c.Command)

@@ -101,6 +101,8 @@ type Progress struct {
 type Gate struct {
 	Host
 	Progress
+
+	changes []tree.Change // from Base to the tree that was last described
 }
 
 // An objection is a reason to send work back.
@@ -192,11 +194,7 @@ func (g *Gate) assess(ctx context.Context, claim Claim, work Work) (r *receipt.R
 	if g.Latest = *r; o != nil {
 		return r, o, nil
 	}
-	changes, err := g.Trees.Changes(ctx, g.Base, tree.ID(r.Tree))
-	if err != nil {
-		return nil, nil, err
-	}
-	o = g.consult(ctx, claim, work, r, changes)
+	o = g.consult(ctx, claim, work, r, g.changes)
 	return r, o, context.Cause(ctx)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"goppi/internal/agent/window"
 	"goppi/internal/gate"
 	"goppi/internal/gate/tree"
 	"goppi/internal/guard/permission"
@@ -144,7 +145,7 @@ func (t *turn) noteForGate(o tool.Outcome) {
 	switch call := o.Call.Name + string(o.Call.Input); {
 	case o.IsError && !t.aside:
 		if t.failures[call]++; t.failures[call]%sameFailures == 0 {
-			t.tell(fmt.Sprintf("%s has now failed %d times, with no edit in between. Find out why, or try another way.", Describe(o.Call), t.failures[call]))
+			t.tell(fmt.Sprintf("%s has now failed %d times, with no edit in between. Find out why, or try another way.", window.Describe(o.Call), t.failures[call]))
 		}
 	case !o.IsError && slices.Contains([]string{"Edit", "Write", "Bash"}, o.Call.Name):
 		clear(t.failures)
@@ -197,7 +198,7 @@ func (t *turn) work() gate.Work {
 		}
 	}
 	for _, call := range t.result.Denied {
-		if line := Describe(call); !slices.Contains(work.Denied, line) {
+		if line := window.Describe(call); !slices.Contains(work.Denied, line) {
 			work.Denied = append(work.Denied, line)
 		}
 	}
@@ -213,12 +214,7 @@ func (t *turn) closeGate() {
 	if r.Ending != Completed {
 		r.Receipt = t.gate.Abandon(r.Error)
 	}
-	err := t.do(func() error {
-		if !t.log.begun {
-			return nil
-		}
-		return t.log.record(&journal.Entry{Type: journal.TypeEnding, Receipt: r.Receipt})
-	})
+	err := t.do(func() error { return t.log.record(&journal.Entry{Type: journal.TypeEnding, Receipt: r.Receipt}) })
 	if err != nil && r.Ending == Completed {
 		r.Ending, r.Error = Crashed, err.Error()
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"goppi/internal/agent/window"
 	"goppi/internal/guard/hook"
 	"goppi/internal/model"
 	"goppi/internal/tool"
@@ -125,7 +126,7 @@ func (t *turn) afterCalls(ctx context.Context) error {
 	for _, o := range outcomes {
 		if o.Deferred {
 			t.result.Deferred = &o.Call
-			return stopf(Deferred, "a hook put off %s", Describe(o.Call))
+			return stopf(Deferred, "a hook put off %s", window.Describe(o.Call))
 		}
 		if o.Abort {
 			return fmt.Errorf("%w by a hook: %s", errInterrupted, o.Halt)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"goppi/internal/agent/window"
 	"goppi/internal/base/atomicfile"
 	"goppi/internal/store/journal"
 	"goppi/internal/tool"
@@ -101,7 +102,7 @@ func (s *Session) answerOpenCalls() error {
 					atomicfile.Sweep(path)
 				}
 			}
-			s.log.notice("a call was interrupted, and was not run again: " + Describe(call))
+			s.log.notice("a call was interrupted, and was not run again: " + window.Describe(call))
 		}
 		results = append(results, s.log.resultEntry(tool.Failed(call, why)))
 	}

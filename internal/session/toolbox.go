@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"goppi/internal/agent/window"
 	"goppi/internal/base/env"
 	"goppi/internal/base/proc"
 	"goppi/internal/base/text"
@@ -174,9 +173,4 @@ func (s *Session) taskChanged(task shell.Task) {
 			s.news = append(s.news, task.Summary+" Its output is in "+task.OutputFile)
 		}
 	})
-}
-
-// Describe returns a call as one short line that is safe to print.
-func Describe(call model.Block) string {
-	return call.Name + "(" + text.Line(window.Subject(call), 120) + ")"
 }

@@ -84,6 +84,9 @@ func Latest(label string, items []string, n int) string {
 	return "\n" + label + ": " + strings.Join(kept, " | ")
 }
 
+// Describe returns a call as one short line that is safe to print.
+func Describe(call model.Block) string { return call.Name + "(" + text.Line(Subject(call), 120) + ")" }
+
 // Subject returns what a call is about: its command, pattern or file, or else its input.
 func Subject(call model.Block) string {
 	var input struct {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"time"
 
+	"goppi/internal/agent/window"
 	"goppi/internal/base/text"
 	"goppi/internal/model"
 	"goppi/internal/session"
@@ -29,7 +30,7 @@ func (p progress) show(e session.Event) {
 	case session.Retrying:
 		p.say("goppi: %s", e.Retry.Text)
 	case session.CallDenied:
-		p.say("goppi: denied %s", session.Describe(*e.Call))
+		p.say("goppi: denied %s", window.Describe(*e.Call))
 	default:
 		if p.steps {
 			p.step(e)
@@ -46,7 +47,7 @@ func (p progress) step(e session.Event) {
 			p.say("· %s, with the key in %s", e.Start.Model, e.Start.KeySource)
 		}
 	case session.CallStarted:
-		p.say("› %s", session.Describe(*e.Call))
+		p.say("› %s", window.Describe(*e.Call))
 	case session.Shaped:
 		p.say("· %s", describeShaping(e.Entry))
 	case session.TaskChanged:

@@ -36,7 +36,7 @@ func readTranscript(in Input) (gate.Claim, gate.Work) {
 			if delete(calls, b.ToolUseID); b.Type == model.TypeToolUse {
 				calls[b.ID] = b
 			} else if b.IsError && !strings.HasPrefix(result, "Exit code") && denial.MatchString(result) {
-				work.Denied = append(work.Denied, call.Name+"("+text.Line(window.Subject(call), 120)+")")
+				work.Denied = append(work.Denied, window.Describe(call))
 			} else if call.Name == "TodoWrite" && !b.IsError {
 				work.Todos = openTodos(call.Input)
 			}
